@@ -17,10 +17,12 @@
 //! }
 //! ```
 
+mod last;
 mod load_store;
 mod reduce;
 mod scan;
 
+pub use last::*;
 pub use load_store::*;
 pub use reduce::*;
 pub use scan::*;

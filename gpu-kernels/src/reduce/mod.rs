@@ -96,12 +96,10 @@ pub fn reduce<
     let mut total = block_total::<I, M, O, V, K>(Inputs(first, second), map);
 
     if blocks > 1 {
-        let mut last = false;
         if t == 0 {
             partials.set(thread::block_idx_x(), total);
-            last = finished.atomic(0).fetch_add(1, Ordering::AcqRel) as usize == blocks - 1;
         }
-        if !thread::sync_threads_or(last) {
+        if !block::arrives_last(finished, 0, blocks) {
             return;
         }
         let each = (blocks as u32).div_ceil(thread::block_dim_x() as u32);
@@ -112,9 +110,6 @@ pub fn reduce<
             mine.unwrap_or(total),
             O::combine,
         );
-        if t == 0 {
-            finished.set(0, 0);
-        }
     }
     if t == 0 {
         result.set(0, total);

@@ -13,6 +13,7 @@ use super::{
     stretch::{self, Stretch},
 };
 use crate::{
+    block,
     offsets::Offsets,
     ops::{Map, Operator},
     tuning::Segmented,
@@ -86,14 +87,12 @@ pub fn reduce_segments<
     if blocks == 1 {
         return;
     }
-    let mut last = false;
     thread::sync_threads();
     if t == 0 {
         carry_segments.set(thread::block_idx_x(), words.get(warps - 1));
         carry_values.set(thread::block_idx_x(), values.get(warps - 1));
-        last = finished.atomic(0).fetch_add(1, Ordering::AcqRel) as usize == blocks - 1;
     }
-    if !thread::sync_threads_or(last) {
+    if !block::arrives_last(finished, 0, blocks) {
         return;
     }
     if t < blocks {
@@ -101,9 +100,6 @@ pub fn reduce_segments<
         values.set(t, carry_values.get(t));
     }
     settle_carries::<_, O>(workspace, blocks, output);
-    if t == 0 {
-        finished.set(0, 0);
-    }
 }
 
 /// Combines each run of the first `count` carries that belongs to one segment, and puts it in front

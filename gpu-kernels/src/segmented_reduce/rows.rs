@@ -136,27 +136,18 @@ pub fn reduce_long_rows<
     if !whole {
         let busy = thread::sync_threads_count(leads && len > 0);
         total = block::reduce_warps(busy, total, O::combine);
-        if team > 0 {
-            return;
-        }
     }
     if parts > 1 {
-        let mut last = false;
-        if leads {
+        if t == 0 {
             partials.set(row * parts + part, total);
-            last = finished.atomic(row).fetch_add(1, Ordering::AcqRel) as usize == parts - 1;
         }
-        if !warp::any(warp::ALL, last) {
+        if !block::arrives_last(finished, row, parts) || team > 0 {
             return;
         }
-        warp::sync_warp(warp::ALL);
         let (partials, start) = (partials.read_only(), row * parts);
         total = reduce_span::<_, _, O, 1, N>(partials, Identity, start, parts as u32, warp::SIZE);
-        if leads {
-            finished.set(row, 0);
-        }
     }
-    if leads && row < output.len() {
+    if t == 0 || (whole && leads && row < output.len()) {
         output.set(row, total);
     }
 }
