@@ -9,7 +9,10 @@ use super::{
     Product,
     operand::{Runs, holds},
 };
-use crate::tuning::matmul::{DOT_IN_FLIGHT, DOT_RESIDENT, DOT_THREADS, SLICES_IN_FLIGHT};
+use crate::{
+    tuning::matmul::{DOT_IN_FLIGHT, DOT_RESIDENT, DOT_THREADS, SLICES_IN_FLIGHT},
+    warp::reduce_team,
+};
 
 /// How a block divides into teams, whose threads share the terms of their sums.
 #[plain]
@@ -54,19 +57,17 @@ impl Teams {
 
     /// Adds up each team's `sums`, for its thread of rank 0.
     #[inline(always)]
-    fn total<const W: usize>(self, mut sums: [f32; W], of_threads: Shared<[f32; W]>) -> [f32; W] {
+    fn total<const W: usize>(self, sums: [f32; W], of_threads: Shared<[f32; W]>) -> [f32; W] {
         let (t, end) = (thread::thread_idx_x(), self.shift + self.bits);
-        for bit in self.shift..end.min(5) {
-            sums = sums.map(|sum| sum + warp::shuffle_xor(warp::ALL, sum, 1 << bit));
-        }
+        let add = |a: [f32; W], b: [f32; W]| from_fn(|j| a[j] + b[j]);
+        let mut sums = reduce_team(self.shift..end.min(5), sums, |_| true, add);
         let warp_bit = self.shift.max(5);
         if end > warp_bit {
             of_threads.set(t, sums);
             thread::sync_threads();
             for other in 1..DOT_THREADS / warp::SIZE {
                 if other < 1 << (end - warp_bit) {
-                    let theirs = of_threads.get((t ^ other << warp_bit) % DOT_THREADS);
-                    sums = from_fn(|j| sums[j] + theirs[j]);
+                    sums = add(sums, of_threads.get((t ^ other << warp_bit) % DOT_THREADS));
                 }
             }
         }

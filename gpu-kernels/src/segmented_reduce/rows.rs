@@ -7,6 +7,7 @@ use crate::{
     block,
     ops::{Identity, Map, Operator},
     tuning::Segmented,
+    warp::reduce_team,
 };
 
 /// The short rows that a block takes, and how a team of lanes shares each.
@@ -80,13 +81,8 @@ pub fn reduce_short_rows<T: Pod, M: Map<T, Output: Pod>, O: Operator<M::Output>,
         let left = if row < rows { tile.columns.saturating_sub(column) } else { 0 };
         let start = row * tile.columns + column;
         let item = |n: u32| staged.get(padded(start.wrapping_add(n) % (threads * N as u32)));
-        let mut total = (1..left.min(tile.each)).map(item).fold(item(0), O::combine);
-        for bit in 0..tile.team_bits {
-            let right = warp::shuffle_down(warp::ALL, total, 1 << bit);
-            if tile.each << bit < left {
-                total = O::combine(total, right);
-            }
-        }
+        let mine = (1..left.min(tile.each)).map(item).fold(item(0), O::combine);
+        let total = reduce_team(0..tile.team_bits, mine, |bit| tile.each << bit < left, O::combine);
         if column == 0 && row < rows {
             output.set(row as usize, total);
         }

@@ -1,3 +1,5 @@
+use core::ops::Range;
+
 use warpkit_device::{Pod, warp::*};
 
 /// Combines every lane's value. Only lane 0 gets the total.
@@ -10,10 +12,22 @@ pub fn reduce<T: Pod>(value: T, combine: impl Fn(T, T) -> T) -> T {
 #[inline]
 pub fn reduce_first<T: Pod>(count: usize, value: T, combine: impl Fn(T, T) -> T) -> T {
     let from_here = (count.min(SIZE) as u32).saturating_sub(lane_id() as u32);
+    reduce_team(0..SIZE.ilog2(), value, |bit| 1 << bit < from_here, combine)
+}
+
+/// Gives the first lane of each team its total. The lanes of a team differ only in these `bits` of
+/// their numbers, and `has_value(bit)` says whether the lane `1 << bit` past this one counts.
+#[inline]
+pub(crate) fn reduce_team<T: Pod>(
+    bits: Range<u32>,
+    value: T,
+    has_value: impl Fn(u32) -> bool,
+    combine: impl Fn(T, T) -> T,
+) -> T {
     let mut total = value;
-    for distance in [1, 2, 4, 8, 16] {
-        let right = shuffle_down(ALL, total, distance);
-        if (distance as u32) < from_here {
+    for bit in bits {
+        let right = shuffle_down(ALL, total, 1 << bit);
+        if has_value(bit) {
             total = combine(total, right);
         }
     }
