@@ -188,6 +188,9 @@ def operation_on(case, shape):
             return torch.dot, 2
         case "row_sum":
             return (lambda x: torch.sum(x, 1)), 1
+        case "row_min" | "row_max":
+            call, found = getattr(torch, operation.replace("row_", "a")), case.output(shape[0])
+            return (lambda x: call(x, 1, out=found)), 1
         case "scan":
             return (lambda x: torch.cumsum(x, 0, dtype=case.dtype, out=out)), 1
         case "select_half":
@@ -195,9 +198,9 @@ def operation_on(case, shape):
             return (lambda x: x[x < half]), 1
         case "histogram" if case.type in ("u8", "f32", "f64"):
             return (lambda x: torch.histc(x, k or 256, 0, 255 if case.type == "u8" else 1)), 1
-        case "top" | "row_top":
-            best = with_indices(*shape[:-1], k)
-            return (lambda x: torch.topk(x, k, out=best)), 1
+        case "top" | "row_top" | "bottom" | "row_bottom":
+            best, largest = with_indices(*shape[:-1], k), operation.endswith("top")
+            return (lambda x: torch.topk(x, k, largest=largest, out=best)), 1
         case "sort" | "argsort":
             ordered = with_indices(n)
             return (lambda x: torch.sort(x, stable=True, out=ordered)), 1

@@ -42,10 +42,11 @@ static void sgemm(Bench& bench) {
   sizes.resize(3, sizes.at(0));
   size_t m = sizes[0], n = sizes[1], k = sizes[2];
   auto a = bench.input<f32>(m * k), b = bench.input<f32>(k * n);
-  f32 *c = bench.output<f32>(m * n), one = 1, zero = 0;
+  f32 *c = bench.output<f32>(m * n), one = 1, beta = bench.operation == "sgemm_add" ? 0.5 : 0;
+  check(cudaMemsetAsync(c, 0xcd, m * n * sizeof(f32), bench.stream));
   auto blas = handle(bench, CUBLAS_POINTER_MODE_HOST);
   bench.time("cublas", m * n, [&] {
-    check(cublasSgemm(blas, CUBLAS_OP_N, CUBLAS_OP_N, n, m, k, &one, b.next(), n, a.next(), k, &zero, c, n));
+    check(cublasSgemm(blas, CUBLAS_OP_N, CUBLAS_OP_N, n, m, k, &one, b.next(), n, a.next(), k, &beta, c, n));
   });
 }
 
@@ -55,5 +56,5 @@ void blas(Bench& bench) {
   if (bench.operation == "dot" && twice) dot<f64>(bench, cublasDdot);
   if (bench.operation == "transpose" && single) transpose<f32>(bench, cublasSgeam);
   if (bench.operation == "transpose" && twice) transpose<f64>(bench, cublasDgeam);
-  if (bench.operation == "sgemm") sgemm(bench);
+  if (bench.operation == "sgemm" || bench.operation == "sgemm_add") sgemm(bench);
 }

@@ -17,7 +17,7 @@ inline std::vector<std::string> split(const std::string& text, char separator) {
 struct Case {
   std::string name, operation, type, shape, distribution = "uniform";
   size_t parameter = 0;
-  bool unaligned = false;
+  bool unaligned = false, in_place = false;
 
   explicit Case(const std::string& name) : name(name) {
     static const std::set<std::string> types{"u8", "u32", "i32", "u64", "i64", "f16", "bf16", "f32", "f64"};
@@ -36,6 +36,9 @@ struct Case {
     size_t letters = operation.find_last_not_of("0123456789") + 1;
     if (letters < operation.size()) parameter = std::stoull(operation.substr(letters));
     operation.resize(letters);
+    in_place = drop_ending("_in_place");
+    // A descending radix sort only inverts the digits, and each instance costs compile time.
+    drop_ending("_descending");
   }
 
   std::vector<size_t> dimensions() const {
@@ -51,5 +54,12 @@ struct Case {
     for (size_t size : dimensions()) product *= size;
     if (product > INT32_MAX) throw std::length_error("the peers stop at 2^31 - 1 items");
     return int(product);
+  }
+
+ private:
+  bool drop_ending(const std::string& ending) {
+    bool found = operation.ends_with(ending);
+    if (found) operation.resize(operation.size() - ending.size());
+    return found;
   }
 };

@@ -1,6 +1,7 @@
 // Pools, windows and timing, by the method in peers/README.md.
 #pragma once
 #include <cstdio>
+#include <functional>
 #include <memory>
 
 #include "data.cuh"
@@ -33,9 +34,10 @@ inline std::shared_ptr<void> allocate(size_t bytes) {
 inline size_t call_number = 0;
 
 template <class T> struct Windows {
-  const T* first;
+  T* first;
   size_t stride, count;
-  const T* next() const { return first + call_number % count * stride; }
+  const T* next() const { return target(); }
+  T* target() const { return first + call_number % count * stride; }
 };
 
 struct Bench : Case {
@@ -57,6 +59,20 @@ struct Bench : Case {
 
   template <class T> T* output(size_t items) { return own<T>(items + 3) + 3 * unaligned; }
 
+  // An output, or in an in-place case the input itself, which is then restored before each batch.
+  template <class T> Windows<T> output_for(Windows<T> input, size_t items) {
+    if (!in_place) return {output<T>(items), 0, 1};
+    size_t bytes = input.count * input.stride * sizeof(T);
+    T *pool = input.first - unaligned, *original = own<T>(bytes / sizeof(T));
+    check(cudaMemcpyAsync(original, pool, bytes, cudaMemcpyDeviceToDevice, stream));
+    restorers.push_back([=, this] {
+      check(cudaMemcpyAsync(pool, original, bytes, cudaMemcpyDeviceToDevice, stream));
+      check(cudaStreamSynchronize(stream));
+    });
+    most_calls = std::min(most_calls, input.count);
+    return input;
+  }
+
   template <class T> T* upload(const std::vector<T>& values) {
     T* copy = own<T>(values.size());
     check(cudaMemcpyAsync(copy, values.data(), values.size() * sizeof(T), cudaMemcpyHostToDevice, stream));
@@ -65,12 +81,13 @@ struct Bench : Case {
   }
 
   template <class Call> void time(const char* peer, size_t items, Call call) {
-    int calls = items > 1 << 24 ? 3 : 48;
+    int calls = std::min<size_t>(items > 1 << 24 ? 3 : 48, most_calls);
     cudaEvent_t start, end;
     check(cudaEventCreate(&start));
     check(cudaEventCreate(&end));
     std::vector<float> milliseconds(10);
     for (float& elapsed : milliseconds) {
+      for (auto& restore : restorers) restore();
       check(cudaEventRecord(start, stream));
       for (int i = 0; i < calls; i++, call_number++) call();
       check(cudaEventRecord(end, stream));
@@ -95,7 +112,8 @@ struct Bench : Case {
   }
 
  private:
-  size_t inputs = 0;
+  size_t inputs = 0, most_calls = SIZE_MAX;
+  std::vector<std::function<void()>> restorers;
   std::vector<std::shared_ptr<void>> owned;
 
   template <class T> T* own(size_t items) {

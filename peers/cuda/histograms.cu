@@ -8,7 +8,7 @@ template <class T> static void even(Bench& bench) {
   int n = bench.items(), bins = bench.parameter ? bench.parameter : 256;
   auto in = bench.input<T>(n);
   u32* counts = bench.output<u32>(bins);
-  Level end = std::is_floating_point_v<T> ? 1 : sizeof(T) == 8 ? 1024 : sizeof(T) == 4 ? 1ull << 32 : 256;
+  Level end(!std::is_integral_v<T> ? 1 : sizeof(T) == 8 ? 1024 : sizeof(T) == 4 ? 1ull << 32 : 256);
   bench.time_cub(n, [&](void* scratch, size_t& bytes) {
     return cub::DeviceHistogram::HistogramEven(scratch, bytes, in.next(), counts, bins + 1, Level(0), end, n, bench.stream);
   });
@@ -31,7 +31,7 @@ void histograms(Bench& bench) {
   // CUB gives each block its own copy of the bins, which takes gigabytes past a million.
   if (bench.parameter > 1 << 20) return;
   if (bench.operation == "histogram") {
-    FOR_TYPE(u8, even) FOR_TYPE(f32, even) FOR_TYPE(f64, even) FOR_TYPE(u32, even) FOR_TYPE(u64, even)
+    FOR_TYPE(u8, even) FOR_TYPE(f16, even) FOR_TYPE(f32, even) FOR_TYPE(f64, even) FOR_TYPE(u32, even) FOR_TYPE(u64, even)
   }
   if (bench.operation == "histogram_edges" && bench.type == "f32") by_edges(bench);
 }

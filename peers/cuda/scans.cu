@@ -4,9 +4,8 @@
 
 template <class T, class Scan> static void time_scan(Bench& bench, Scan scan) {
   int n = bench.items();
-  auto in = bench.input<T>(n);
-  T* out = bench.output<T>(n);
-  bench.time_cub(n, [&](void* scratch, size_t& bytes) { return scan(scratch, bytes, in.next(), out, n); });
+  auto in = bench.input<T>(n), out = bench.output_for(in, n);
+  bench.time_cub(n, [&](void* scratch, size_t& bytes) { return scan(scratch, bytes, in.next(), out.target(), n); });
 }
 
 template <class T> static void inclusive(Bench& bench) {

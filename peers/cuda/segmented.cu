@@ -35,35 +35,69 @@ template <class T> static void row_sum(Bench& bench) {
   });
 }
 
+template <class T> static void minimum(Bench& bench) {
+  Segments segments(bench);
+  auto in = bench.input<T>(n);
+  T* least = bench.output<T>(segments.count);
+  bench.time_cub(n, [&](void* scratch, size_t& bytes) {
+    return cub::DeviceSegmentedReduce::Min(scratch, bytes, in.next(), least, segments.count, segments.begins, segments.ends, bench.stream);
+  });
+}
+
+template <class T> static void row_minimum(Bench& bench) {
+  int items = bench.items(), rows = bench.dimensions().at(0), columns = bench.dimensions().at(1);
+  auto in = bench.input<T>(items);
+  T* least = bench.output<T>(rows);
+  bench.time_cub(items, [&](void* scratch, size_t& bytes) {
+    return cub::DeviceSegmentedReduce::Min(scratch, bytes, in.next(), least, rows, columns, bench.stream);
+  });
+}
+
+// In place, CUB may overwrite the input, and leaves the result in whichever buffer suits it.
 template <class Key> static void sort(Bench& bench) {
   Segments segments(bench);
-  auto keys = bench.input<Key>(n);
-  Key* sorted = bench.output<Key>(n);
+  auto keys = bench.input<Key>(n), sorted = bench.output_for(keys, n);
+  Key* spare = bench.output<Key>(bench.in_place ? n : 0);
   bench.time_cub(n, [&](void* scratch, size_t& bytes) {
-    return cub::DeviceSegmentedSort::SortKeys(scratch, bytes, keys.next(), sorted, n, segments.count, segments.begins,
-                                              segments.ends, bench.stream);
+    auto call = [&](auto&&... arrays) {
+      return cub::DeviceSegmentedSort::SortKeys(scratch, bytes, arrays..., n, segments.count, segments.begins, segments.ends, bench.stream);
+    };
+    return bench.in_place ? call(cub::DoubleBuffer(sorted.target(), spare)) : call(keys.next(), sorted.target());
   });
 }
 
 template <class Key> static void sort_pairs(Bench& bench) {
   Segments segments(bench);
-  auto keys = bench.input<Key>(n);
-  auto values = bench.input<u32>(n, Distribution::Uniform);
-  Key* sorted = bench.output<Key>(n);
-  u32* moved = bench.output<u32>(n);
+  auto keys = bench.input<Key>(n), sorted = bench.output_for(keys, n);
+  auto values = bench.input<u32>(n, Distribution::Uniform), moved = bench.output_for(values, n);
+  Key* spare_keys = bench.output<Key>(bench.in_place ? n : 0);
+  u32* spare_values = bench.output<u32>(bench.in_place ? n : 0);
   bench.time_cub(n, [&](void* scratch, size_t& bytes) {
-    return cub::DeviceSegmentedSort::StableSortPairs(scratch, bytes, keys.next(), sorted, values.next(), moved, n,
-                                                     segments.count, segments.begins, segments.ends, bench.stream);
+    auto call = [&](auto&&... arrays) {
+      return cub::DeviceSegmentedSort::StableSortPairs(scratch, bytes, arrays..., n, segments.count, segments.begins, segments.ends, bench.stream);
+    };
+    if (!bench.in_place) return call(keys.next(), sorted.target(), values.next(), moved.target());
+    return call(cub::DoubleBuffer(sorted.target(), spare_keys), cub::DoubleBuffer(moved.target(), spare_values));
   });
 }
 
 void segmented(Bench& bench) {
-  if (bench.operation == "segmented_sum") {
+  auto& operation = bench.operation;
+  if (operation == "segmented_sum") {
     FOR_TYPE(f32, sum) FOR_TYPE(f64, sum)
   }
-  if (bench.operation == "row_sum") FOR_TYPE(f32, row_sum)
-  if (bench.operation == "segmented_sort") {
+  if (operation == "row_sum") {
+    FOR_TYPE(f32, row_sum) FOR_TYPE(f64, row_sum)
+  }
+  // Mirror images cost the same, and each instance costs compile time.
+  if (operation == "segmented_min" || operation == "segmented_max") {
+    FOR_TYPE(f32, minimum) FOR_TYPE(f64, minimum) FOR_TYPE(i32, minimum)
+  }
+  if (operation == "row_min" || operation == "row_max") {
+    FOR_TYPE(f32, row_minimum) FOR_TYPE(f16, row_minimum) FOR_TYPE(u8, row_minimum)
+  }
+  if (operation == "segmented_sort") {
     FOR_TYPE(u32, sort) FOR_TYPE(u64, sort)
   }
-  if (bench.operation == "segmented_sort_pairs") FOR_TYPE(u32, sort_pairs)
+  if (operation == "segmented_sort_pairs") FOR_TYPE(u32, sort_pairs)
 }

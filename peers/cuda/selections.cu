@@ -56,6 +56,16 @@ template <class T> static void flagged(Bench& bench) {
   });
 }
 
+template <class T> static void partition_flagged(Bench& bench) {
+  int n = bench.items(), *count = bench.output<int>(1);
+  auto in = bench.input<T>(n);
+  auto flags = bench.input<u8>(n, Distribution::Coin);
+  T* out = bench.output<T>(n);
+  bench.time_cub(n, [&](void* scratch, size_t& bytes) {
+    return cub::DevicePartition::Flagged(scratch, bytes, in.next(), flags.next(), out, count, n, bench.stream);
+  });
+}
+
 template <class T> static void unique(Bench& bench) {
   int n = bench.items(), *count = bench.output<int>(1);
   auto in = bench.input<T>(n, Distribution::Runs, bench.parameter);
@@ -86,6 +96,7 @@ void selections(Bench& bench) {
   if (operation == "select_flagged") {
     FOR_TYPE(u32, flagged) FOR_TYPE(u64, flagged) FOR_TYPE(u8, flagged)
   }
+  if (operation == "partition_flagged") FOR_TYPE(u32, partition_flagged)
   if (operation == "unique_run") {
     FOR_TYPE(u32, unique) FOR_TYPE(u64, unique) FOR_TYPE(u8, unique)
   }

@@ -4,22 +4,31 @@
 
 #include "harness.cuh"
 
+// In place, CUB may overwrite the input, and leaves the result in whichever buffer suits it.
 template <class Key> static void sort(Bench& bench) {
   int n = bench.items();
-  auto keys = bench.input<Key>(n);
-  Key* sorted = bench.output<Key>(n);
+  auto keys = bench.input<Key>(n), sorted = bench.output_for(keys, n);
+  Key* spare = bench.output<Key>(bench.in_place ? n : 0);
   bench.time_cub(n, [&](void* scratch, size_t& bytes) {
-    return cub::DeviceRadixSort::SortKeys(scratch, bytes, keys.next(), sorted, n, 0, 8 * sizeof(Key), bench.stream);
+    auto call = [&](auto&&... arrays) {
+      return cub::DeviceRadixSort::SortKeys(scratch, bytes, arrays..., n, 0, 8 * sizeof(Key), bench.stream);
+    };
+    return bench.in_place ? call(cub::DoubleBuffer(sorted.target(), spare)) : call(keys.next(), sorted.target());
   });
 }
 
 template <class Key, class Value> static void time_pairs(Bench& bench, Windows<Key> keys, Windows<Value> values) {
   int n = bench.items();
-  Key* sorted = bench.output<Key>(n);
-  Value* moved = bench.output<Value>(n);
+  auto sorted = bench.output_for(keys, n);
+  auto moved = bench.output_for(values, n);
+  Key* spare_keys = bench.output<Key>(bench.in_place ? n : 0);
+  Value* spare_values = bench.output<Value>(bench.in_place ? n : 0);
   bench.time_cub(n, [&](void* scratch, size_t& bytes) {
-    return cub::DeviceRadixSort::SortPairs(scratch, bytes, keys.next(), sorted, values.next(), moved, n, 0,
-                                           8 * sizeof(Key), bench.stream);
+    auto call = [&](auto&&... arrays) {
+      return cub::DeviceRadixSort::SortPairs(scratch, bytes, arrays..., n, 0, 8 * sizeof(Key), bench.stream);
+    };
+    if (!bench.in_place) return call(keys.next(), sorted.target(), values.next(), moved.target());
+    return call(cub::DoubleBuffer(sorted.target(), spare_keys), cub::DoubleBuffer(moved.target(), spare_values));
   });
 }
 
@@ -38,7 +47,7 @@ template <class Key> static void argsort(Bench& bench) {
 }
 
 // CUB leaves the k results unsorted, which warpkit may not.
-template <class Key> static void top(Bench& bench) {
+template <class Key, bool smallest = false> static void top(Bench& bench) {
   namespace execution = cuda::execution;
   int n = bench.items(), k = bench.parameter;
   auto keys = bench.input<Key>(n);
@@ -48,7 +57,9 @@ template <class Key> static void top(Bench& bench) {
       cuda::stream_ref{bench.stream},
       execution::require(execution::determinism::not_guaranteed, execution::output_ordering::unsorted)};
   bench.time_cub(n, [&](void* scratch, size_t& bytes) {
-    return cub::DeviceTopK::MaxPairs(scratch, bytes, keys.next(), best, cuda::counting_iterator<u32>(0), indices, n, k, environment);
+    cuda::counting_iterator<u32> places(0);
+    if constexpr (smallest) return cub::DeviceTopK::MinPairs(scratch, bytes, keys.next(), best, places, indices, n, k, environment);
+    else return cub::DeviceTopK::MaxPairs(scratch, bytes, keys.next(), best, places, indices, n, k, environment);
   });
 }
 
@@ -65,4 +76,5 @@ void sorts(Bench& bench) {
   if (bench.operation == "top") {
     FOR_TYPE(f32, top) FOR_TYPE(u32, top) FOR_TYPE(f64, top)
   }
+  if (bench.operation == "bottom" && bench.type == "f32") top<f32, true>(bench);
 }

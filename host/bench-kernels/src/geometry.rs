@@ -3,6 +3,7 @@
 use core::array::from_fn;
 
 use gpu_kernels::{
+    inputs::Pair,
     map_kernel,
     ops::{Map, Operator},
     reduce_by_key_kernel, reduce_kernel, scan_kernel, segmented_reduce_kernel, select_kernel,
@@ -19,7 +20,7 @@ pub struct Affine {
 
 /// A point in space.
 #[plain]
-#[derive(Debug, Default, PartialEq)]
+#[derive(Debug, PartialEq)]
 pub struct Point([u32; 3]);
 
 /// A box along the axes.
@@ -87,13 +88,43 @@ impl Map<Point> for Turn {
     }
 }
 
+/// The box around one point.
+#[plain]
+pub struct Enclose;
+
+impl Map<Point> for Enclose {
+    type Output = Bounds;
+
+    fn map(self, Point(point): Point, _: usize) -> Bounds {
+        Bounds { low: point, high: point }
+    }
+}
+
+/// The cross product.
+#[plain]
+pub struct Cross;
+
+impl Map<Pair<Point, Point>> for Cross {
+    type Output = Point;
+
+    fn map(self, Pair(Point(a), Point(b)): Pair<Point, Point>, _: usize) -> Point {
+        let area =
+            |i: usize, j: usize| a[i].wrapping_mul(b[j]).wrapping_sub(a[j].wrapping_mul(b[i]));
+        Point([area(1, 2), area(2, 0), area(0, 1)])
+    }
+}
+
 reduce_kernel!(reduce_affine: Affine, Merge);
 reduce_kernel!(reduce_point: Point, Merge);
 reduce_kernel!(reduce_bounds: Bounds, Merge);
+reduce_kernel!(enclose_points: Point, Enclose, Merge);
+reduce_kernel!(add_crosses: Pair<Point, Point>, Cross, Merge);
 scan_kernel!(scan_affine: Affine, Merge);
 scan_kernel!(scan_point: Point, Merge);
 scan_kernel!(scan_bounds: Bounds, Merge);
 reduce_by_key_kernel!(by_key_point: u32, Point, Merge);
 segmented_reduce_kernel!(segmented_point: Point, Merge);
+segmented_reduce_kernel!(enclose_segments: Point, Enclose, Merge);
 select_kernel!(select_point: Point, AboveDiagonal);
 map_kernel!(map_point: Point, Turn);
+map_kernel!(cross_points: Pair<Point, Point>, Cross);

@@ -1,4 +1,4 @@
-//! Case names: `<operation>_<type>[_<parameter>]/<size or shape>[/<variant>...]`.
+//! Case names. Their grammar is in `peers/README.md`.
 
 use std::str::FromStr;
 
@@ -12,7 +12,10 @@ const TYPES: [&str; 9] = ["u8", "u32", "i32", "u64", "i64", "f16", "bf16", "f32"
 #[derive(Clone, Debug)]
 pub struct Case {
     pub name: String,
+    /// Without the endings `_descending` and `_in_place`.
     pub operation: String,
+    pub descending: bool,
+    pub in_place: bool,
     /// `f32` unless the name has another.
     pub item_type: String,
     /// The number after the type, as in `histogram_f32_256`, or that ends the operation: `top100_f32`.
@@ -38,6 +41,8 @@ impl FromStr for Case {
             [_, parameter] => parameter,
             _ => bail!("{name} has more than one parameter"),
         };
+        let (operation, in_place) = without_ending(operation, "_in_place");
+        let (operation, descending) = without_ending(operation, "_descending");
         let mut distribution = Distribution::Uniform;
         for variant in variants.iter().filter(|&&variant| variant != "unaligned") {
             distribution = variant.parse()?;
@@ -45,6 +50,8 @@ impl FromStr for Case {
         Ok(Self {
             name: name.into(),
             operation: operation.into(),
+            descending,
+            in_place,
             item_type: words.get(type_at).unwrap_or(&"f32").to_string(),
             parameter: (!parameter.is_empty()).then(|| number(parameter)).transpose()?,
             shape: shape.to_string(),
@@ -59,6 +66,10 @@ impl Case {
     pub fn dimensions(&self) -> Result<Vec<usize>> {
         self.shape.split('x').map(size).collect()
     }
+}
+
+fn without_ending<'a>(text: &'a str, ending: &str) -> (&'a str, bool) {
+    text.strip_suffix(ending).map_or((text, false), |rest| (rest, true))
 }
 
 pub fn number(text: &str) -> Result<usize> {
@@ -91,6 +102,8 @@ mod tests {
                 (operation, item_type, parameter)
             );
         }
+        let case: Case = "sort_descending_in_place_u32/7".parse().unwrap();
+        assert_eq!((&*case.operation, case.descending, case.in_place), ("sort", true, true));
         let case: Case = "transpose/2^4x3/few-valued/unaligned".parse().unwrap();
         assert_eq!(case.dimensions().unwrap(), [16, 3]);
         assert_eq!((case.distribution, case.unaligned), (Distribution::FewValued, true));

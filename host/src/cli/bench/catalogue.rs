@@ -32,9 +32,10 @@ pub struct Entry {
 }
 
 impl Family {
-    fn has(&self, operation: &str) -> bool {
+    fn has(&self, wanted: &Case) -> bool {
         let mut known = self.cases.iter().chain(self.wide).flat_map(|name| name.parse::<Case>());
-        known.any(|case| case.operation == operation)
+        let form = |case: &Case| (case.descending, case.in_place);
+        known.any(|case| case.operation == wanted.operation && form(&case) == form(wanted))
     }
 
     fn names(&self, wide_seed: Option<u64>) -> Vec<String> {
@@ -94,9 +95,9 @@ fn listed(wide_seed: Option<u64>, keep: impl Fn(&Family, &str) -> bool) -> Resul
 
 fn named(name: &str) -> Result<Entry> {
     let case: Case = name.parse()?;
-    let family = FAMILIES.iter().find(|family| family.has(&case.operation));
+    let family = FAMILIES.iter().find(|family| family.has(&case));
     Ok(Entry {
-        family: family.with_context(|| format!("there is no operation `{}`", case.operation))?,
+        family: family.with_context(|| format!("there is no operation for `{name}`"))?,
         case,
     })
 }

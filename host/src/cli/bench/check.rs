@@ -4,8 +4,13 @@ use std::fmt::Debug;
 
 use anyhow::{Result, bail, ensure};
 use rayon::prelude::*;
+use warpkit::Pod;
 
 const PART: usize = 1 << 16;
+
+/// A number or a user's struct.
+pub trait Value: Pod + PartialEq + Debug + Send + Sync {}
+impl<T: Pod + PartialEq + Debug + Send + Sync> Value for T {}
 
 /// Fails unless `found[i] == expected(i)` everywhere.
 pub fn each<T>(what: &str, found: &[T], expected: impl Fn(usize) -> T + Sync) -> Result<()>

@@ -7,12 +7,12 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow, ensure};
-use warpkit::{Pod, Stream};
+use warpkit::{Buffer, Pod, Stream};
 
 use super::{
     case::Case,
     data::{self, Distribution, Item, Recipe},
-    pool::{Input, Output, Pools},
+    pool::{Input, Output, Outputs, Pools},
     report::Row,
 };
 
@@ -26,6 +26,17 @@ const SIMULATED_ITEMS: usize = 1 << 14;
 pub enum Side {
     Ours,
     Peer,
+}
+
+/// How a case's `len` items are cut into `count` parts.
+pub struct Segments {
+    pub len: usize,
+    pub count: usize,
+    pub bounds: Vec<usize>,
+    /// The bounds on the device, unless the parts are rows.
+    pub offsets: Buffer<u32>,
+    /// The length of rows.
+    pub columns: Option<usize>,
 }
 
 /// What lasts from one case to the next.
@@ -91,10 +102,21 @@ impl<'a> Bench<'a> {
         self.case.parameter.context("the name needs a number after its type")
     }
 
-    /// The offsets of a segmented case. The last is its number of items.
-    pub fn segment_offsets(&self) -> Result<Vec<usize>> {
-        let items = if self.is_simulated() { SIMULATED_ITEMS } else { 1 << 26 };
-        data::segment_offsets(&self.case.shape, items)
+    /// The segments or the rows of an operation that is named so, and otherwise one whole array.
+    pub fn segments(&self) -> Result<Segments> {
+        let (bounds, columns) = if self.case.operation.contains("row") {
+            let [rows, columns] = self.shape()?;
+            ((0..=rows).map(|row| row * columns).collect(), Some(columns))
+        } else if self.case.operation.contains("segmented") {
+            let items = if self.is_simulated() { SIMULATED_ITEMS } else { 1 << 26 };
+            (data::segment_offsets(&self.case.shape, items)?, None)
+        } else {
+            (vec![0, self.len()?], None)
+        };
+        let narrow = bounds.iter().filter(|_| columns.is_none()).map(|&at| u32::try_from(at));
+        let narrow = narrow.collect::<Result<Vec<_>, _>>().context("offsets stop at 2^32")?;
+        let (count, offsets) = (bounds.len() - 1, self.stream.upload(&narrow)?);
+        Ok(Segments { len: bounds[count], count, bounds, offsets, columns })
     }
 
     /// An input with the case's distribution.
@@ -121,21 +143,40 @@ impl<'a> Bench<'a> {
         Output::new(self.stream, len, 3 * usize::from(self.case.unaligned))
     }
 
+    /// An output as long as `input`. In an in-place case, it holds that input before each call.
+    pub fn output_for<T: Pod>(&self, input: &Input<'a, T>) -> Result<Output<'a, T>> {
+        if self.case.in_place {
+            return Output::replacing(self.stream, input.clone());
+        }
+        self.output(input.len)
+    }
+
     /// Times `call`, which works on `items` items, and returns what it returned last.
     pub fn time<R>(&self, items: usize, mut call: impl FnMut() -> warpkit::Result<R>) -> Result<R> {
-        let mut next = || {
+        self.time_onto(items, &mut (), |()| call())
+    }
+
+    /// [`time`](Self::time) of a call whose outputs come from [`output_for`](Self::output_for).
+    pub fn time_onto<O: Outputs, R>(
+        &self,
+        items: usize,
+        outputs: &mut O,
+        mut call: impl FnMut(&mut O) -> warpkit::Result<R>,
+    ) -> Result<R> {
+        let mut next = |outputs: &mut O| {
             self.session.call.update(|call| call + 1);
-            call()
+            call(outputs)
         };
-        let mut last = next()?;
+        let calls = outputs.restore()?.min(if items > 1 << 24 { 3 } else { 48 });
+        let mut last = next(outputs)?;
         if self.is_simulated() {
             // A second call meets whatever the first left in the scratch.
-            return Ok(next()?);
+            return Ok(next(outputs)?);
         }
-        let calls = if items > 1 << 24 { 3 } else { 48 };
         let microseconds = median_after_warm_up(BATCHES, || {
-            let batch = || (0..calls).try_for_each(|_| next().map(|result| last = result));
-            Ok(self.stream.time(batch)?.as_secs_f64() * 1e6 / f64::from(calls))
+            outputs.restore()?;
+            let batch = || (0..calls).try_for_each(|_| next(outputs).map(|result| last = result));
+            Ok(self.stream.time(batch)?.as_secs_f64() * 1e6 / calls as f64)
         })?;
         self.report(microseconds);
         Ok(last)

@@ -20,7 +20,7 @@ use warpkit::Device;
 use self::{
     catalogue::{Entry, Family},
     data::Item,
-    harness::{Bench, Session, for_type},
+    harness::{Bench, Segments, Session, for_type},
     peers::Peers,
     report::Row,
 };

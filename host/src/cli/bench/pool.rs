@@ -50,6 +50,7 @@ fn generate<T: Item>(stream: &Stream, recipe: Recipe, len: usize) -> Result<Buff
 }
 
 /// An input, of which each timed call sees the next window.
+#[derive(Clone)]
 pub struct Input<'a, T> {
     pub(super) pool: Rc<Buffer<u8>>,
     pub(super) recipe: Recipe,
@@ -80,39 +81,86 @@ impl<T: Item> Input<'_, T> {
         let (recipe, start) = (self.recipe, self.start());
         move |index| recipe.item(start + index)
     }
+}
+
+impl<T> Input<'_, T> {
+    #[inline]
+    fn windows(&self) -> usize {
+        self.pool.len() / size_of::<T>() / self.stride
+    }
 
     #[inline]
     fn start(&self) -> usize {
-        let windows = self.pool.len() / size_of::<T>() / self.stride;
-        self.call.get() % windows * self.stride + self.shift
+        self.call.get() % self.windows() * self.stride + self.shift
     }
 }
 
-/// An output, which starts full of garbage.
+/// An output, which starts full of garbage, or in place as a copy of an input.
 pub struct Output<'a, T> {
     stream: &'a Stream,
     buffer: Buffer<T>,
+    len: usize,
     shift: usize,
+    replaces: Option<Input<'a, T>>,
 }
 
 impl<'a, T: Pod> Output<'a, T> {
     pub(super) fn new(stream: &'a Stream, len: usize, shift: usize) -> Result<Self> {
         let mut buffer = stream.allocate::<T>(len + shift)?;
         stream.fill(buffer.slice_mut(..).cast(), 0xcd_u8)?;
-        Ok(Self { stream, buffer, shift })
+        Ok(Self { stream, buffer, len, shift, replaces: None })
+    }
+
+    pub(super) fn replacing(stream: &'a Stream, input: Input<'a, T>) -> Result<Self> {
+        let buffer = stream.allocate(input.pool.len() / size_of::<T>())?;
+        Ok(Self { stream, buffer, len: input.len, shift: input.shift, replaces: Some(input) })
     }
 
     #[inline]
     pub fn slice(&mut self) -> SliceMut<'_, T> {
-        self.buffer.slice_mut(self.shift..)
+        let start = self.start();
+        self.buffer.slice_mut(start..start + self.len)
     }
 
     pub fn to_vec(&self) -> Result<Vec<T>> {
-        self.first(self.buffer.len() - self.shift)
+        self.first(self.len)
     }
 
     /// The first `count` items, for an output that is not filled.
     pub fn first(&self, count: usize) -> Result<Vec<T>> {
-        Ok(self.stream.download(self.buffer.slice(self.shift..).slice(..count))?)
+        Ok(self.stream.download(self.buffer.slice(self.start()..).slice(..count))?)
+    }
+
+    #[inline]
+    fn start(&self) -> usize {
+        self.replaces.as_ref().map_or(self.shift, Input::start)
+    }
+}
+
+/// The outputs of a call that may work in place.
+pub trait Outputs {
+    /// Undoes the calls so far, and returns how many can follow before one meets another's output.
+    fn restore(&mut self) -> Result<usize>;
+}
+
+impl Outputs for () {
+    fn restore(&mut self) -> Result<usize> {
+        Ok(usize::MAX)
+    }
+}
+
+impl<T: Pod> Outputs for Output<'_, T> {
+    fn restore(&mut self) -> Result<usize> {
+        let Some(input) = &self.replaces else { return Ok(usize::MAX) };
+        self.stream.copy(input.pool.slice(..).cast(), &mut self.buffer)?;
+        // Otherwise the next calls would be queued meanwhile, and their time on the host hidden.
+        self.stream.synchronize()?;
+        Ok(input.windows())
+    }
+}
+
+impl<A: Outputs, B: Outputs> Outputs for (A, B) {
+    fn restore(&mut self) -> Result<usize> {
+        Ok(self.0.restore()?.min(self.1.restore()?))
     }
 }

@@ -1,13 +1,29 @@
-//! The elementwise operations other than add.
+//! Arithmetic on two inputs, and the operations that only move or write items.
 
 use anyhow::Result;
 use gpu_kernels::{
-    elementwise::{Div, MapKernel},
+    elementwise::{Add, Div, MapKernel, Mul, ScaleAdd, Sub},
     inputs::Pair,
+    ops::{Max, Min},
 };
 use warpkit::f16;
 
-use crate::bench::{Bench, Family, Item, check};
+use crate::bench::{Bench, Family, Item, check, for_type};
+
+pub const ADD: Family = Family {
+    name: "add",
+    target: Some(1.0),
+    cases: &["add_f32/*"],
+    wide: &[
+        "add_f32/*",
+        "add_f32/*/unaligned",
+        "add_f64/*",
+        "add_u32/*",
+        "add_u64/+",
+        "add_in_place_f32/+",
+    ],
+    run,
+};
 
 #[rustfmt::skip]
 pub const FAMILY: Family = Family {
@@ -19,77 +35,104 @@ pub const FAMILY: Family = Family {
         "fill_f32/*", "sequence_f32/*", "cast_f32/*", "gather_f32/*", "scatter_f32/*",
         "div_f64/+", "div_i32/+/skewed", "div_i64/+/skewed", "fill_f16/+", "fill_f64/+/unaligned",
         "gather_f32/60000001",
+        "fill_u8/+", "copy_f32/*", "copy_f32/+/unaligned", "copy_u8/+/unaligned",
     ],
-    run: |bench| match (&*bench.case.operation, &*bench.case.item_type) {
-        ("div", "f32") => div(bench, |a: f32, b| a / b),
-        ("div", "f64") => div(bench, |a: f64, b| a / b),
-        ("div", "i32") => div(bench, |a: i32, b| if b == 0 { 0 } else { a.wrapping_div(b) }),
-        ("div", "i64") => div(bench, |a: i64, b| if b == 0 { 0 } else { a.wrapping_div(b) }),
+    run,
+};
+
+fn run(bench: &Bench) -> Result<()> {
+    match (&*bench.case.operation, &*bench.case.item_type) {
+        ("add", "f32") => pairwise(bench, Add, |a: f32, b| a + b),
+        ("add", "f64") => pairwise(bench, Add, |a: f64, b| a + b),
+        ("add", "u32") => pairwise(bench, Add, u32::wrapping_add),
+        ("add", "i32") => pairwise(bench, Add, i32::wrapping_add),
+        ("add", "u64") => pairwise(bench, Add, u64::wrapping_add),
+        ("sub", "f32") => pairwise(bench, Sub, |a: f32, b| a - b),
+        ("mul", "f32") => pairwise(bench, Mul, |a: f32, b| a * b),
+        ("div", "f32") => pairwise(bench, Div, |a: f32, b| a / b),
+        ("div", "f64") => pairwise(bench, Div, |a: f64, b| a / b),
+        ("div", "i32") => {
+            pairwise(bench, Div, |a: i32, b| if b == 0 { 0 } else { a.wrapping_div(b) })
+        }
+        ("div", "i64") => {
+            pairwise(bench, Div, |a: i64, b| if b == 0 { 0 } else { a.wrapping_div(b) })
+        }
+        ("minimum", "f32") => pairwise(bench, Min, f32::min),
+        ("maximum", "f32") => pairwise(bench, Max, f32::max),
+        ("scale_add", "f32") => pairwise(bench, ScaleAdd(3f32), |a: f32, b| a.mul_add(3.0, b)),
+        ("fill", "u8") => fill(bench, 3u8),
         ("fill", "f16") => fill(bench, f16::from_f32(3.0)),
         ("fill", "f32") => fill(bench, 3f32),
         ("fill", "f64") => fill(bench, 3f64),
-        (_, "f32") => of_f32(bench),
+        ("copy", _) => for_type!(bench, copy, [u8, f32]),
+        ("cast", "f32") => cast(bench),
+        ("sequence", "f32") => sequence(bench),
+        ("gather" | "scatter", "f32") => indexed(bench),
         _ => Err(bench.unknown()),
-    },
-};
+    }
+}
 
-fn div<T: Item>(bench: &Bench, reference: impl Fn(T, T) -> T + Sync) -> Result<()>
-where
-    Div: MapKernel<Pair<T, T>, Output = T>,
-{
-    let len = bench.len()?;
-    let (a, b, mut out) = (bench.input::<T>(len)?, bench.input::<T>(len)?, bench.output(len)?);
-    bench.time(len, || bench.stream.div(a.window(), b.window(), out.slice()))?;
-    let (a, b, found) = (a.items(), b.items(), out.to_vec()?);
-    check::all("the quotient", len, |i| {
+/// `Stream::add` and its like are `zip_map` with their maps.
+fn pairwise<T: Item, M: MapKernel<Pair<T, T>, Output = T>>(
+    bench: &Bench,
+    map: M,
+    reference: impl Fn(T, T) -> T + Sync,
+) -> Result<()> {
+    let (stream, len) = (bench.stream, bench.len()?);
+    let (a, b) = (bench.input::<T>(len)?, bench.input::<T>(len)?);
+    let mut output = bench.output_for(&b)?;
+    bench.time_onto(len, &mut output, |output| match bench.case.in_place {
+        true => stream.zip_map_in_place(map, a.window(), output.slice()),
+        false => stream.zip_map(map, a.window(), b.window(), output.slice()),
+    })?;
+    let (a, b, found) = (a.items(), b.items(), output.to_vec()?);
+    check::all("the output", len, |i| {
         let expected = reference(a(i), b(i));
         found[i] == expected || (found[i].to_f64().is_nan() && expected.to_f64().is_nan())
     })
 }
 
-fn fill<T: Item>(bench: &Bench, value: T) -> Result<()> {
+pub fn fill<T: check::Value>(bench: &Bench, value: T) -> Result<()> {
     let len = bench.len()?;
-    let mut out = bench.output(len)?;
-    bench.time(len, || bench.stream.fill(out.slice(), value))?;
-    check::each("the output", &out.to_vec()?, |_| value)
+    let mut output = bench.output(len)?;
+    bench.time(len, || bench.stream.fill(output.slice(), value))?;
+    check::each("the output", &output.to_vec()?, |_| value)
 }
 
-fn of_f32(bench: &Bench) -> Result<()> {
-    let (stream, len, operation) = (bench.stream, bench.len()?, bench.case.operation.as_str());
-    let (a, b, mut out) = (bench.input::<f32>(len)?, bench.input::<f32>(len)?, bench.output(len)?);
+fn copy<T: Item>(bench: &Bench) -> Result<()> {
+    let len = bench.len()?;
+    let (input, mut output) = (bench.input::<T>(len)?, bench.output(len)?);
+    bench.time(len, || bench.stream.copy(input.window(), output.slice()))?;
+    check::each("the output", &output.to_vec()?, input.items())
+}
+
+fn cast(bench: &Bench) -> Result<()> {
+    let len = bench.len()?;
+    let (input, mut output) = (bench.input::<f32>(len)?, bench.output::<f64>(len)?);
+    bench.time(len, || bench.stream.cast(input.window(), output.slice()))?;
+    let item = input.items();
+    check::each("the output", &output.to_vec()?, |i| item(i).into())
+}
+
+fn sequence(bench: &Bench) -> Result<()> {
+    let len = bench.len()?;
+    let mut output = bench.output(len)?;
+    bench.time(len, || bench.stream.sequence(output.slice(), 0f32, 1.0))?;
+    check::each("the output", &output.to_vec()?, |i| i as f32)
+}
+
+fn indexed(bench: &Bench) -> Result<()> {
+    let (stream, len, gathers) = (bench.stream, bench.len()?, bench.case.operation == "gather");
+    let (input, mut output) = (bench.input::<f32>(len)?, bench.output(len)?);
     let place = |i: usize| (i as u128 * 2_654_435_761 % len as u128) as usize;
-    let moves = matches!(operation, "gather" | "scatter");
-    let places = stream
-        .upload(&Vec::from_iter((0..if moves { len } else { 0 }).map(|i| place(i) as u32)))?;
-    if operation == "cast" {
-        let mut wide = bench.output::<f64>(len)?;
-        bench.time(len, || stream.cast(a.window(), wide.slice()))?;
-        let a = a.items();
-        return check::each("the output", &wide.to_vec()?, |i| a(i).into());
-    }
-    bench.time(len, || match (operation, out.slice()) {
-        ("sub", out) => stream.sub(a.window(), b.window(), out),
-        ("mul", out) => stream.mul(a.window(), b.window(), out),
-        ("minimum", out) => stream.minimum(a.window(), b.window(), out),
-        ("maximum", out) => stream.maximum(a.window(), b.window(), out),
-        ("scale_add", out) => stream.scale_add(3.0, a.window(), b.window(), out),
-        ("sequence", out) => stream.sequence(out, 0.0, 1.0),
-        ("gather", out) => stream.gather(a.window(), &places, out),
-        (_, out) => stream.scatter(a.window(), &places, out),
+    let places = stream.upload(&Vec::from_iter((0..len).map(|i| place(i) as u32)))?;
+    bench.time(len, || match gathers {
+        true => stream.gather(input.window(), &places, output.slice()),
+        false => stream.scatter(input.window(), &places, output.slice()),
     })?;
-    let (a, b, found) = (a.items(), b.items(), out.to_vec()?);
-    let holds = |i: usize| {
-        let expected = match operation {
-            "sub" => a(i) - b(i),
-            "mul" => a(i) * b(i),
-            "minimum" => a(i).min(b(i)),
-            "maximum" => a(i).max(b(i)),
-            "scale_add" => a(i).mul_add(3.0, b(i)),
-            "sequence" => i as f32,
-            "gather" => a(place(i)),
-            _ => return found[place(i)] == a(i),
-        };
-        found[i] == expected
-    };
-    check::all("the output", len, holds)
+    let (item, found) = (input.items(), output.to_vec()?);
+    check::all("the output", len, |i| match gathers {
+        true => found[i] == item(place(i)),
+        false => found[place(i)] == item(i),
+    })
 }

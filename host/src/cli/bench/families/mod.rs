@@ -1,6 +1,5 @@
 //! The cases, a file for each family. `peers/README.md` lists the names that have a peer.
 
-mod add;
 mod argmax;
 mod elementwise;
 mod histogram;
@@ -25,7 +24,7 @@ use super::Family;
 
 #[rustfmt::skip]
 pub static FAMILIES: &[Family] = &[
-    add::FAMILY,
+    elementwise::ADD,
     sum::FAMILY,
     argmax::FAMILY,
     scan::FAMILY,

@@ -23,6 +23,8 @@ pub const FAMILY: Family = Family {
         "scan_max_f32/*",
         "scan_max_i64/+",
         "scan_max_f64/+",
+        "scan_in_place_f32/+",
+        "exclusive_scan_in_place_u32/+/unaligned",
     ],
     run: |bench| match bench.case.operation.as_str() {
         "scan_max" => for_type!(bench, maximum, [i32, f32, i64, f64]),
@@ -35,10 +37,13 @@ where
     Sum: ScanKernel<T>,
 {
     let (len, exclusive) = (bench.len()?, bench.case.operation == "exclusive_scan");
-    let (input, mut output) = (bench.input::<T>(len)?, bench.output(len)?);
-    bench.time(len, || match exclusive {
-        true => bench.stream.exclusive_sum(input.window(), output.slice()),
-        false => bench.stream.inclusive_sum(input.window(), output.slice()),
+    let (stream, input) = (bench.stream, bench.input::<T>(len)?);
+    let mut output = bench.output_for(&input)?;
+    bench.time_onto(len, &mut output, |output| match (exclusive, bench.case.in_place) {
+        (true, true) => stream.exclusive_scan_in_place(Sum, T::zeroed(), output.slice()),
+        (true, false) => stream.exclusive_sum(input.window(), output.slice()),
+        (false, true) => stream.inclusive_scan_in_place(Sum, output.slice()),
+        (false, false) => stream.inclusive_sum(input.window(), output.slice()),
     })?;
     let mut items = input.to_vec();
     if exclusive {

@@ -1,11 +1,10 @@
 //! Sorts of keys and of pairs, whole or in segments, and argsort.
 
 use anyhow::{Result, ensure};
-
 use rayon::prelude::*;
-use warpkit::{Key, Order::Ascending, Slice};
+use warpkit::{Buffer, Key, Order, Slice};
 
-use crate::bench::{Bench, Family, Item, check, data::Distribution, for_type};
+use crate::bench::{Bench, Family, Item, Segments, check, data::Distribution, for_type};
 
 pub const FAMILY: Family = Family {
     name: "sort",
@@ -36,6 +35,15 @@ pub const FAMILY: Family = Family {
         "sort_pairs_u64_8/*",
         "argsort_f32/*",
         "argsort_f32/*/normal",
+        "sort_in_place_u32/1000",
+        "sort_in_place_u32/77777",
+        "sort_in_place_u32/+",
+        "sort_in_place_u64/+/skewed",
+        "sort_descending_in_place_f32/+/normal",
+        "sort_pairs_in_place_u32/77777",
+        "sort_pairs_in_place_u32/+",
+        "sort_pairs_descending_u32/3000001",
+        "argsort_descending_f32/3000001",
     ],
     run,
 };
@@ -60,6 +68,8 @@ pub const SEGMENTED: Family = Family {
         "segmented_sort_u64/5000",
         "segmented_sort_pairs_u32/8",
         "segmented_sort_pairs_u32/powerlaw",
+        "segmented_sort_descending_in_place_u32/8",
+        "segmented_sort_pairs_in_place_u32/1000",
     ],
     run,
 };
@@ -74,70 +84,86 @@ fn of_keys<K: Item + Key>(bench: &Bench) -> Result<()> {
 
 fn sort<K: Item + Key, V: Item>(bench: &Bench) -> Result<()> {
     let (stream, operation) = (bench.stream, bench.case.operation.as_str());
-    let segmented = operation.starts_with("segmented");
-    let bounds = if segmented { bench.segment_offsets()? } else { vec![0, bench.len()?] };
-    let len = bounds[bounds.len() - 1];
-    ensure!(u32::try_from(len).is_ok(), "the check of a sort takes fewer than 2^32 keys");
-    let offsets = &stream.upload(&bounds.iter().map(|&at| at as u32).collect::<Vec<_>>())?;
+    let form = (operation.starts_with("segmented"), bench.case.in_place);
+    let order = if bench.case.descending { Order::Descending } else { Order::Ascending };
+    let Segments { len, bounds, ref offsets, .. } = bench.segments()?;
     let keys = bench.input::<K>(len)?;
 
     if operation == "argsort" {
         let mut indices = bench.output::<u32>(len)?;
-        bench.time(len, || stream.argsort(keys.window(), indices.slice(), Ascending))?;
-        return check_order(&indices.to_vec()?, &bounds, keys.items());
+        bench.time(len, || stream.argsort(keys.window(), indices.slice(), order))?;
+        return check_order(&indices.to_vec()?, &bounds, order, keys.items());
     }
-    let mut sorted = bench.output::<K>(len)?;
-    let order = if operation.ends_with("pairs") {
+    let mut sorted = bench.output_for(&keys)?;
+    let indices = if operation.ends_with("pairs") {
         let values = bench.input_of::<V>(len, Distribution::Uniform)?;
-        let mut moved = bench.output::<V>(len)?;
-        bench.time(len, || {
+        let mut outputs = (sorted, bench.output_for(&values)?);
+        bench.time_onto(len, &mut outputs, |(sorted, moved)| {
             let (keys, values) = (keys.window(), values.window());
             let (sorted, moved) = (sorted.slice(), moved.slice());
-            if segmented {
-                stream.segmented_sort_pairs_into(keys, values, offsets, sorted, moved, Ascending)
-            } else {
-                stream.sort_pairs_into(keys, values, sorted, moved, Ascending)
+            match form {
+                (true, true) => stream.segmented_sort_pairs(sorted, moved, offsets, order),
+                (true, false) => {
+                    stream.segmented_sort_pairs_into(keys, values, offsets, sorted, moved, order)
+                }
+                (false, true) => stream.sort_pairs(sorted, moved, order),
+                (false, false) => stream.sort_pairs_into(keys, values, sorted, moved, order),
             }
         })?;
-        let (order, value) = (device_order(bench, keys.window(), offsets.into())?, values.items());
-        check::each("the values", &moved.to_vec()?, |i| value(order[i] as usize))?;
-        order
+        sorted = outputs.0;
+        let (indices, value) = (argsort(bench, keys.window(), offsets, order)?, values.items());
+        check::each("the values", &outputs.1.to_vec()?, |i| value(indices[i] as usize))?;
+        indices
     } else {
-        bench.time(len, || match segmented {
-            true => stream.segmented_sort_into(keys.window(), offsets, sorted.slice(), Ascending),
-            false => stream.sort_into(keys.window(), sorted.slice(), Ascending),
+        bench.time_onto(len, &mut sorted, |sorted| match (form, sorted.slice()) {
+            ((true, true), sorted) => stream.segmented_sort(sorted, offsets, order),
+            ((true, _), sorted) => {
+                stream.segmented_sort_into(keys.window(), offsets, sorted, order)
+            }
+            ((_, true), sorted) if bench.case.descending => stream.sort_descending(sorted),
+            ((_, true), sorted) => stream.sort(sorted),
+            (_, sorted) => stream.sort_into(keys.window(), sorted, order),
         })?;
-        device_order(bench, keys.window(), offsets.into())?
+        argsort(bench, keys.window(), offsets, order)?
     };
     let key = keys.items();
-    check_order(&order, &bounds, &key)?;
-    check::each("the keys", &sorted.to_vec()?, |i| key(order[i] as usize))
+    check_order(&indices, &bounds, order, &key)?;
+    check::each("the keys", &sorted.to_vec()?, |i| key(indices[i] as usize))
 }
 
-/// The CPU proves an order right in far less time than it takes to find it.
-fn device_order<K: Key>(bench: &Bench, keys: Slice<K>, offsets: Slice<u32>) -> Result<Vec<u32>> {
+/// On the device: the CPU proves an order right in far less time than it takes to find it.
+fn argsort<K: Key>(
+    bench: &Bench,
+    keys: Slice<K>,
+    offsets: &Buffer<u32>,
+    order: Order,
+) -> Result<Vec<u32>> {
     let stream = bench.stream;
-    let (mut sorted, mut order) = (stream.allocate(keys.len())?, stream.allocate(keys.len())?);
+    let (mut sorted, mut indices) = (stream.allocate(keys.len())?, stream.allocate(keys.len())?);
     stream.copy(keys, &mut sorted)?;
-    stream.sequence(&mut order, 0u32, 1)?;
-    stream.segmented_sort_pairs(&mut sorted, &mut order, offsets, Ascending)?;
-    Ok(stream.download(&order)?)
+    stream.sequence(&mut indices, 0u32, 1)?;
+    stream.segmented_sort_pairs(&mut sorted, &mut indices, offsets, order)?;
+    Ok(stream.download(&indices)?)
 }
 
-/// Each segment's indices are its own, and rise strictly by key and then by index. Only the stable
-/// sort's do.
+/// Each segment's indices are its own, in order of their keys, and rising where those are equal.
+/// Only the stable sort's are.
 fn check_order<K: Item>(
-    order: &[u32],
+    indices: &[u32],
     bounds: &[usize],
+    order: Order,
     key: impl Fn(usize) -> K + Sync,
 ) -> Result<()> {
-    let ranked = |index: u32| (key(index as usize), index);
+    let precedes = |a: u32, b: u32| {
+        let (first, second) = (key(a as usize), key(b as usize));
+        if first == second { a < b } else { (first < second) == (order == Order::Ascending) }
+    };
     let right = bounds.par_windows(2).all(|bounds| {
-        let segment = &order[bounds[0]..bounds[1]];
+        let segment = &indices[bounds[0]..bounds[1]];
         let own = |index: u32| (bounds[0]..bounds[1]).contains(&(index as usize));
-        let rises = |pair: &[u32]| own(pair[1]) && ranked(pair[0]) < ranked(pair[1]);
+        let follows = |pair: &[u32]| own(pair[1]) && precedes(pair[0], pair[1]);
         segment.first().is_none_or(|&first| own(first))
-            && segment.par_windows(2).with_min_len(1 << 16).all(rises)
+            && segment.par_windows(2).with_min_len(1 << 16).all(follows)
     });
     ensure!(right, "the order is not that of a stable sort");
     Ok(())
@@ -145,7 +171,10 @@ fn check_order<K: Item>(
 
 #[test]
 fn only_the_stable_order_passes() {
-    let passes = |order: [u32; 4]| check_order(&order, &[0, 3, 4], |i| [5u32, 2, 5, 0][i]).is_ok();
-    assert!(passes([1, 0, 2, 3]));
-    assert!(![[1, 2, 0, 3], [0, 1, 2, 3], [1, 0, 0, 3], [3, 1, 0, 2]].into_iter().any(passes));
+    let key = |i| [5u32, 2, 5, 0][i];
+    let passes = |indices: [u32; 4], order| check_order(&indices, &[0, 3, 4], order, key).is_ok();
+    assert!(passes([1, 0, 2, 3], Order::Ascending) && passes([0, 2, 1, 3], Order::Descending));
+    for wrong in [[1, 2, 0, 3], [0, 1, 2, 3], [1, 0, 0, 3], [3, 1, 0, 2], [2, 0, 1, 3]] {
+        assert!(!passes(wrong, Order::Ascending) && !passes(wrong, Order::Descending));
+    }
 }

@@ -2,18 +2,26 @@
 
 use std::sync::Once;
 
-use anyhow::Result;
-use bench_kernels::geometry::{AboveDiagonal, Affine, Bounds, Merge, Point, Turn};
+use anyhow::{Context, Result};
+use bench_kernels::geometry::{AboveDiagonal, Affine, Bounds, Cross, Enclose, Merge, Point, Turn};
+use bytemuck::{Zeroable, cast_slice};
 use gpu_kernels::{
+    inputs::Pair,
     ops::{Identity, Map, Operator},
     reduce::ReduceKernel,
     scan::ScanKernel,
+    segmented_reduce::SegmentedReduceKernel,
 };
 use rayon::prelude::*;
-use warpkit::{Pod, Prebuilt};
+use warpkit::Prebuilt;
 
-use super::reduce_by_key::check_keys;
-use crate::bench::{Bench, Family, check, data::Distribution, pool::Input};
+use super::{elementwise::fill, reduce_by_key::check_keys};
+use crate::bench::{
+    Bench, Family, Segments,
+    check::{self, Value},
+    data::Distribution,
+    pool::Input,
+};
 
 pub const FAMILY: Family = Family {
     name: "user",
@@ -33,6 +41,19 @@ pub const FAMILY: Family = Family {
         "user_by_key_point/*",
         "user_segmented_point/8",
         "user_segmented_point/1000",
+        "user_segmented_map_point/1000",
+        "user_row_point/3001x1000",
+        "user_row_point/1000003x7",
+        "user_row_map_point/3001x1000",
+        "user_map_reduce_point/+",
+        "user_zip_map_reduce_point/+",
+        "user_map_point_in_place/+",
+        "user_zip_map_point/+",
+        "user_zip_map_point_in_place/3000001/unaligned",
+        "user_fill_point/1000",
+        "user_fill_point/+",
+        "user_fill_bounds/77777",
+        "user_fill_bounds/3000001/unaligned",
     ],
     run,
 };
@@ -48,46 +69,60 @@ fn run(bench: &Bench) -> Result<()> {
     REGISTER.call_once(|| unsafe { prebuilt.register() });
 
     match bench.case.operation.as_str() {
-        "user_reduce_affine" => reduce::<Affine>(bench),
-        "user_reduce_point" => reduce::<Point>(bench),
-        "user_reduce_bounds" => reduce::<Bounds>(bench),
+        "user_reduce_affine" => reduce::<Affine, _>(bench, Identity),
+        "user_reduce_point" => reduce::<Point, _>(bench, Identity),
+        "user_reduce_bounds" => reduce::<Bounds, _>(bench, Identity),
+        "user_map_reduce_point" => reduce::<Point, _>(bench, Enclose),
+        "user_zip_map_reduce_point" => zip_map_reduce(bench),
         "user_scan_affine" => scan::<Affine>(bench),
         "user_scan_point" => scan::<Point>(bench),
         "user_scan_bounds" => scan::<Bounds>(bench),
         "user_select_point" => select(bench),
         "user_map_point" => map(bench),
+        "user_zip_map_point" => zip_map(bench),
         "user_by_key_point" => by_key(bench),
-        "user_segmented_point" => segmented(bench),
+        "user_segmented_point" | "user_row_point" => segmented(bench, Identity),
+        "user_segmented_map_point" | "user_row_map_point" => segmented(bench, Enclose),
+        "user_fill_point" => fill::<Point>(bench, bytemuck::cast([1, 2, 3])),
+        "user_fill_bounds" => fill::<Bounds>(bench, bytemuck::cast([1, 2, 3, 4, 5, 6])),
         _ => Err(bench.unknown()),
     }
 }
-
-trait Struct: Pod + PartialEq + std::fmt::Debug + Send + Sync {}
-impl<T: Pod + PartialEq + std::fmt::Debug + Send + Sync> Struct for T {}
 
 fn words_of<'a, T>(bench: &Bench<'a>, len: usize) -> Result<Input<'a, u32>> {
     bench.input(len * size_of::<T>() / 4)
 }
 
-fn total<T: Struct>(items: &[T]) -> Option<T>
+/// Zeros for no items.
+fn total<T: Value>(items: impl Iterator<Item = T>) -> T
 where
     Merge: Operator<T>,
 {
-    items.iter().copied().reduce(Merge::combine)
+    items.reduce(Merge::combine).unwrap_or(T::zeroed())
 }
 
-fn reduce<T: Struct>(bench: &Bench) -> Result<()>
+fn reduce<T: Value, M: Map<T, Output: Value> + Sync>(bench: &Bench, map: M) -> Result<()>
 where
-    Merge: Operator<T> + ReduceKernel<T, Identity>,
+    Merge: Operator<M::Output> + ReduceKernel<T, M>,
 {
     let (stream, len) = (bench.stream, bench.len()?);
     let input = words_of::<T>(bench, len)?;
-    let found = bench.time(len, || stream.reduce(Merge, input.window().cast::<T>()))?;
-    let found = found.map(|found| stream.read(&found)).transpose()?;
-    check::same("the result", &[found], &[total::<T>(bytemuck::cast_slice(&input.to_vec()))])
+    let found = bench.time(len, || stream.map_reduce(map, Merge, input.window().cast::<T>()))?;
+    let found = stream.read(&found.context("there is no result")?)?;
+    check_totals(&[found], &input, map, &[0, len])
 }
 
-fn scan<T: Struct>(bench: &Bench) -> Result<()>
+fn zip_map_reduce(bench: &Bench) -> Result<()> {
+    let (stream, len) = (bench.stream, bench.len()?);
+    let (a, b) = (words_of::<Point>(bench, len)?, words_of::<Point>(bench, len)?);
+    let found = bench.time(len, || {
+        stream.zip_map_reduce(Cross, Merge, a.window().cast::<Point>(), b.window().cast::<Point>())
+    })?;
+    let found = stream.read(&found.context("there is no result")?)?;
+    check::same("the result", &[found], &[total((0..len).map(crossed(&a, &b)))])
+}
+
+fn scan<T: Value>(bench: &Bench) -> Result<()>
 where
     Merge: Operator<T> + ScanKernel<T>,
 {
@@ -95,7 +130,7 @@ where
     let (input, mut output) = (words_of::<T>(bench, len)?, bench.output::<T>(len)?);
     bench.time(len, || stream.inclusive_scan(Merge, input.window().cast(), output.slice()))?;
     let (words, found) = (input.to_vec(), output.to_vec()?);
-    let items: &[T] = bytemuck::cast_slice(&words);
+    let items: &[T] = cast_slice(&words);
     check::each("the scan", &found, |i| match i {
         0 => items[0],
         _ => Merge::combine(found[i - 1], items[i]),
@@ -107,18 +142,45 @@ fn select(bench: &Bench) -> Result<()> {
     let (input, mut output) = (words_of::<Point>(bench, len)?, bench.output::<Point>(len)?);
     let count =
         bench.time(len, || stream.select(AboveDiagonal, input.window().cast(), output.slice()))?;
-    let words = input.to_vec();
-    let points = bytemuck::cast_slice::<_, Point>(&words).par_iter().copied();
+    let points = (0..len).into_par_iter().map(points(&input));
     let kept: Vec<_> = points.filter(|&point| AboveDiagonal.map(point, 0)).collect();
     check::same("the matches", &output.first(stream.read(&count)?)?, &kept)
 }
 
 fn map(bench: &Bench) -> Result<()> {
     let (stream, len) = (bench.stream, bench.len()?);
-    let (input, mut output) = (words_of::<Point>(bench, len)?, bench.output(len)?);
-    bench.time(len, || stream.map(Turn, input.window().cast::<Point>(), output.slice()))?;
-    let words = input.to_vec();
-    check::each("the output", &output.to_vec()?, |i| Turn.map(bytemuck::cast_slice(&words)[i], i))
+    let input = words_of::<Point>(bench, len)?;
+    let mut output = bench.output_for(&input)?;
+    bench.time_onto(len, &mut output, |output| match bench.case.in_place {
+        true => stream.map_in_place(Turn, output.slice().cast::<Point>()),
+        false => stream.map(Turn, input.window().cast::<Point>(), output.slice().cast()),
+    })?;
+    let point = points(&input);
+    check::each("the output", cast_slice(&output.to_vec()?), |i| Turn.map(point(i), i))
+}
+
+fn zip_map(bench: &Bench) -> Result<()> {
+    let (stream, len) = (bench.stream, bench.len()?);
+    let (a, b) = (words_of::<Point>(bench, len)?, words_of::<Point>(bench, len)?);
+    let mut output = bench.output_for(&b)?;
+    bench.time_onto(len, &mut output, |output| {
+        let (a, output) = (a.window().cast::<Point>(), output.slice().cast::<Point>());
+        match bench.case.in_place {
+            true => stream.zip_map_in_place(Cross, a, output),
+            false => stream.zip_map(Cross, a, b.window().cast::<Point>(), output),
+        }
+    })?;
+    check::each("the output", cast_slice(&output.to_vec()?), crossed(&a, &b))
+}
+
+fn points(words: &Input<u32>) -> impl Fn(usize) -> Point + Sync {
+    let word = words.items();
+    move |i| bytemuck::cast([0, 1, 2].map(|axis| word(3 * i + axis)))
+}
+
+fn crossed(a: &Input<u32>, b: &Input<u32>) -> impl Fn(usize) -> Point + Sync {
+    let (a, b) = (points(a), points(b));
+    move |i| Cross.map(Pair(a(i), b(i)), i)
 }
 
 fn by_key(bench: &Bench) -> Result<()> {
@@ -131,24 +193,38 @@ fn by_key(bench: &Bench) -> Result<()> {
         stream.reduce_by_key(Merge, keys, values, unique.slice(), sums.slice())
     })?;
     let bounds = check_keys(bench, &keys, &unique, &count)?;
-    check_sums(&sums.first(bounds.len() - 1)?, &values, &bounds)
+    check_totals::<Point, _>(&sums.first(bounds.len() - 1)?, &values, Identity, &bounds)
 }
 
-fn segmented(bench: &Bench) -> Result<()> {
-    let (stream, bounds) = (bench.stream, bench.segment_offsets()?);
-    let (segments, len) = (bounds.len() - 1, bounds[bounds.len() - 1]);
-    let offsets = stream.upload(&bounds.iter().map(|&at| at as u32).collect::<Vec<_>>())?;
-    let (input, mut sums) = (words_of::<Point>(bench, len)?, bench.output(segments)?);
+fn segmented<M: Map<Point, Output: Value> + Sync>(bench: &Bench, map: M) -> Result<()>
+where
+    Merge: Operator<M::Output> + SegmentedReduceKernel<Point, M>,
+{
+    let (stream, Segments { len, count, bounds, offsets, columns }) =
+        (bench.stream, bench.segments()?);
+    let (input, mut totals) = (words_of::<Point>(bench, len)?, bench.output(count)?);
     bench.time(len, || {
-        let points = input.window().cast();
-        stream.segmented_reduce(Merge, points, &offsets, Point::default(), sums.slice())
+        let (points, empty, totals) = (input.window().cast(), Zeroable::zeroed(), totals.slice());
+        match columns {
+            Some(columns) => stream.row_map_reduce(map, Merge, points, columns, empty, totals),
+            None => stream.segmented_map_reduce(map, Merge, points, &offsets, empty, totals),
+        }
     })?;
-    check_sums(&sums.to_vec()?, &input, &bounds)
+    check_totals(&totals.to_vec()?, &input, map, &bounds)
 }
 
-fn check_sums(found: &[Point], input: &Input<u32>, bounds: &[usize]) -> Result<()> {
+fn check_totals<T: Value, M: Map<T, Output: Value> + Sync>(
+    found: &[M::Output],
+    input: &Input<u32>,
+    map: M,
+    bounds: &[usize],
+) -> Result<()>
+where
+    Merge: Operator<M::Output>,
+{
     let words = input.to_vec();
-    let points: &[Point] = bytemuck::cast_slice(&words);
-    let sums = bounds.par_windows(2).map(|ends| total(&points[ends[0]..ends[1]]));
-    check::same("the sums", found, &sums.map(Option::unwrap_or_default).collect::<Vec<_>>())
+    let items: &[T] = cast_slice(&words);
+    check::each("the totals", found, |part| {
+        total((bounds[part]..bounds[part + 1]).map(|i| map.map(items[i], i)))
+    })
 }
