@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use rayon::prelude::*;
+use warpkit::SliceMut;
 
 use crate::bench::{Bench, Family, check};
 
@@ -36,6 +37,8 @@ pub const FAMILY: Family = Family {
         "sgemm/5000011x2x2",
         "sgemm/2x5000011x2",
         "sgemm/2x2x5000011",
+        "sgemm_add/777",
+        "sgemm_add/4096x4096x64",
     ],
     run: sgemm,
 };
@@ -46,9 +49,18 @@ fn sgemm(bench: &Bench) -> Result<()> {
     let [m, n, k] = bench.shape()?;
     let (a, b) = (bench.input::<f32>(m * k)?, bench.input::<f32>(k * n)?);
     let mut c = bench.output(m * n)?;
-    bench.time(m * n, || bench.stream.matmul(a.window(), b.window(), c.slice(), (m, n, k)))?;
+    let beta = if bench.case.operation == "sgemm_add" { 0.5 } else { 0.0 };
+    let gemm =
+        |c: SliceMut<f32>| bench.stream.gemm(1.0, a.window(), b.window(), beta, c, (m, n, k));
+    bench.time(m * n, || gemm(c.slice()))?;
+    if beta != 0.0 {
+        // The timed calls have piled up in `c`.
+        bench.stream.fill(c.slice(), 1.0)?;
+        gemm(c.slice())?;
+    }
 
-    let (a, b, c) = (a.to_vec(), b.to_vec(), c.to_vec()?);
+    let (a, b, mut c) = (a.to_vec(), b.to_vec(), c.to_vec()?);
+    c.iter_mut().for_each(|item| *item -= beta);
     let row_times = |row: usize, column: &dyn Fn(usize) -> f64| -> f64 {
         (0..k).map(|i| f64::from(a[row * k + i]) * column(i)).sum()
     };
