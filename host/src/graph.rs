@@ -81,7 +81,7 @@ impl Stream {
         let recording =
             recorder.recording.as_ref().map(|recording| std::mem::take(&mut *recording.lock()));
         let (Recording { commands, held }, device) = (recording.unwrap_or_default(), self.device());
-        let raw = Mutex::new(device.backend().create_graph(&commands, device.has_one_stream())?);
+        let raw = Mutex::new(device.backend().create_graph(&commands)?);
         Ok((Graph { device: device.clone(), raw, held }, result))
     }
 

@@ -164,7 +164,7 @@ impl Transfer {
             Direction::Download => Command::Copy { to: host, from: device, bytes },
         };
         // SAFETY: the caller's promise.
-        unsafe { queue.device.backend().enqueue(queue.raw, &command, false) }
+        unsafe { queue.device.backend().enqueue(queue.raw, &command) }
     }
 }
 

@@ -110,11 +110,9 @@ impl Stream {
     ///
     /// As for [`submit`](Self::submit).
     unsafe fn submit_now(&self, touches: &mut [Touch], command: &Command) -> Result<()> {
-        let (device, raw) = (self.device(), self.queue.raw);
+        let (backend, raw) = (self.device().backend(), self.queue.raw);
         // SAFETY: `ordered` keeps conflicting work and frees away from the memory that it touches.
-        self.queue.ordered(touches, || unsafe {
-            device.backend().enqueue(raw, command, device.has_one_stream())
-        })
+        self.queue.ordered(touches, || unsafe { backend.enqueue(raw, command) })
     }
 
     /// Lends `work` the first `len` items of the scratch that this stream keeps under `name`.

@@ -107,14 +107,14 @@ pub trait Backend: Any + Send + Sync {
     /// Every use of the allocation has ended.
     unsafe fn free_pinned(&self, address: usize);
 
-    /// Queues `command`. `alone` says that the device has no other stream to keep room for.
+    /// Queues `command`.
     ///
     /// # Safety
     ///
     /// The memory that it names stays valid, and clear of other conflicting work, until it has run.
-    unsafe fn enqueue(&self, stream: RawStream, command: &Command, alone: bool) -> Result<()>;
+    unsafe fn enqueue(&self, stream: RawStream, command: &Command) -> Result<()>;
 
-    fn create_graph(&self, commands: &[Command], alone: bool) -> Result<RawGraph>;
+    fn create_graph(&self, commands: &[Command]) -> Result<RawGraph>;
     fn destroy_graph(&self, graph: RawGraph);
     /// # Safety
     ///

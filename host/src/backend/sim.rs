@@ -280,7 +280,7 @@ impl Backend for Sim {
         self.memory.lock().remove(&address);
     }
 
-    unsafe fn enqueue(&self, stream: RawStream, command: &Command, _alone: bool) -> Result<()> {
+    unsafe fn enqueue(&self, stream: RawStream, command: &Command) -> Result<()> {
         self.alive()?;
         // SAFETY: the caller vouches for the command's memory.
         unsafe {
@@ -295,7 +295,7 @@ impl Backend for Sim {
         Ok(())
     }
 
-    fn create_graph(&self, commands: &[Command], _alone: bool) -> Result<RawGraph> {
+    fn create_graph(&self, commands: &[Command]) -> Result<RawGraph> {
         let handle = self.new_handle()?;
         self.graphs.lock().insert(handle, commands.into());
         Ok(RawGraph(handle))
@@ -308,7 +308,7 @@ impl Backend for Sim {
     unsafe fn launch_graph(&self, stream: RawStream, graph: RawGraph) -> Result<()> {
         let commands = self.graphs.lock()[&graph.0].clone();
         // SAFETY: the caller vouches for every command's memory.
-        commands.iter().try_for_each(|command| unsafe { self.enqueue(stream, command, false) })
+        commands.iter().try_for_each(|command| unsafe { self.enqueue(stream, command) })
     }
 
     fn raw_function(&self, _: &'static KernelInfo) -> Result<Option<usize>> {

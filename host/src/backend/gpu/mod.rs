@@ -56,7 +56,7 @@ impl Gpu {
         Err(Error::LaunchShape { kernel: launch.kernel.path, problem })
     }
 
-    unsafe fn launch(&self, stream: RawStream, launch: &Launch, alone: bool) -> Result<()> {
+    unsafe fn launch(&self, stream: RawStream, launch: &Launch, early: bool) -> Result<()> {
         let loaded = self.load_for(launch)?;
         let config = LaunchConfig {
             grid: launch.grid,
@@ -64,8 +64,7 @@ impl Gpu {
             shared_bytes: launch.shared_bytes as u32,
             stream: stream.0 as _,
             attributes: &LaunchAttribute::START_EARLY,
-            // Blocks that start early would take the room that another stream's kernels need.
-            attribute_count: u32::from(self.kernels.start_early && alone),
+            attribute_count: u32::from(self.kernels.start_early && early),
         };
         let mut parameters = [launch.arguments.as_ptr().cast_mut().cast()];
         self.context.bind()?;
@@ -216,12 +215,12 @@ impl Backend for Gpu {
         let _ = unsafe { call!(self.context, cuMemFreeHost(address as _)) };
     }
 
-    unsafe fn enqueue(&self, stream: RawStream, command: &Command, alone: bool) -> Result<()> {
+    unsafe fn enqueue(&self, stream: RawStream, command: &Command) -> Result<()> {
         let (context, raw) = (&self.context, stream.0 as sys::CUstream);
         // SAFETY: the caller vouches for the command's memory.
         unsafe {
             match *command {
-                Command::Launch(ref launch) => self.launch(stream, launch, alone),
+                Command::Launch(ref launch) => self.launch(stream, launch, true),
                 Command::Copy { to, from, bytes } => {
                     call!(context, cuMemcpyAsync(to as _, from as _, bytes, raw))
                 }
@@ -240,7 +239,7 @@ impl Backend for Gpu {
         }
     }
 
-    fn create_graph(&self, commands: &[Command], alone: bool) -> Result<RawGraph> {
+    fn create_graph(&self, commands: &[Command]) -> Result<RawGraph> {
         let context = &self.context;
         // Loading a kernel waits for a copy, which is not allowed during a capture.
         for command in commands {
@@ -249,7 +248,7 @@ impl Backend for Gpu {
             }
         }
         // Graphs know of kernels that start early from CUDA 12.3 on.
-        let alone = alone && context.driver_version >= (12, 3);
+        let early = context.driver_version >= (12, 3);
         let _no_device_wait = context.capturing();
         with_private_stream(context, |stream| {
             let (mut graph, mut executable) = (null_mut(), null_mut());
@@ -257,8 +256,10 @@ impl Backend for Gpu {
             // SAFETY: a capturing stream runs nothing, and both handles are valid to write.
             unsafe {
                 call!(context, cuStreamBeginCapture_v2(stream.0 as _, mode))?;
-                let captured =
-                    commands.iter().try_for_each(|command| self.enqueue(stream, command, alone));
+                let captured = commands.iter().try_for_each(|command| match command {
+                    Command::Launch(launch) => self.launch(stream, launch, early),
+                    _ => self.enqueue(stream, command),
+                });
                 let made = captured
                     .and(call!(context, cuStreamEndCapture(stream.0 as _, &mut graph)))
                     .and_then(|()| {
