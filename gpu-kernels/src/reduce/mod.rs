@@ -146,27 +146,28 @@ fn block_total<
     let mut total = None;
     for chunk in mine {
         let start = chunk * chunk_len;
-        let mut part = if skew <= start && start + chunk_len <= len + skew {
-            let (offset, step) =
-                if O::COMMUTATIVE { (lane * V, warp::SIZE * V) } else { (lane * V * K, V) };
-            let first = start - skew + offset;
+        let part = if skew <= start && start + chunk_len <= len + skew {
+            let (first, step) = (start - skew + lane * V, warp::SIZE * V);
             // SAFETY: the whole chunk is in bounds.
             let runs = unsafe { inputs.runs::<V, K>(first, step) };
-            let fold_run = |k: usize| {
-                let items = (0..V).map(|v| map.map(runs[k][v], first + (k * step + v)));
-                items.reduce(O::combine_in_order)
-            };
-            (0..K).filter_map(fold_run).reduce(O::combine_in_order)
+            let folded: [_; K] = core::array::from_fn(|k| {
+                let mapped = |v: usize| map.map(runs[k][v], first + (k * step + v));
+                (1..V).map(mapped).fold(mapped(0), O::combine_in_order)
+            });
+            if O::COMMUTATIVE {
+                (0..K).map(|k| folded[k]).reduce(O::combine_in_order)
+            } else {
+                let part = warp::reduce_striped(folded, O::combine);
+                (lane == 0).then_some(part)
+            }
         } else {
             let bound = |lane: usize| (start + lane * V * K).saturating_sub(skew).min(len);
             // SAFETY: both bounds are at most the length.
-            (bound(lane)..bound(lane + 1))
+            let part = (bound(lane)..bound(lane + 1))
                 .map(|index| map.map(unsafe { inputs.get(index) }, index))
-                .reduce(O::combine_in_order)
+                .reduce(O::combine_in_order);
+            if O::COMMUTATIVE { part } else { warp::reduce_present(warp::SIZE, part, O::combine) }
         };
-        if !O::COMMUTATIVE {
-            part = warp::reduce_present(warp::SIZE, part, O::combine);
-        }
         total = join::<_, O>(total, part);
     }
     let total = warp::reduce_present(warp::SIZE, total, O::combine).unwrap_or(Zeroable::zeroed());

@@ -48,3 +48,29 @@ pub(crate) fn reduce_present<T: Pod>(
         reduce_first(first + team.count_ones() as usize, value.unwrap_or(T::zeroed()), combine);
     (lane_id() == first && team != 0).then_some(total)
 }
+
+/// Combines `K` rows of a value for each lane, row after row, and gives lane 0 the total.
+///
+/// In each step two lanes share out their rows and swap the halves that they give up. That takes
+/// about `K` shuffles, where a reduction of each row would take `5 * K`.
+#[inline]
+pub(crate) fn reduce_striped<T: Pod, const K: usize>(
+    mut rows: [T; K],
+    combine: impl Fn(T, T) -> T,
+) -> T {
+    const { assert!(K <= SIZE) };
+    for distance in [1, 2, 4, 8, 16] {
+        let (count, is_right) = (K.div_ceil(distance), lane_id() & distance != 0);
+        for pair in 0..K.div_ceil(2) {
+            if 2 * pair < count {
+                // Both lanes keep a row that has no partner.
+                let (even, odd) = (rows[2 * pair], rows[(2 * pair + 1).min(count - 1)]);
+                let theirs = shuffle_xor(ALL, if is_right { even } else { odd }, distance);
+                let (left, right) = if is_right { (theirs, odd) } else { (even, theirs) };
+                rows[pair] = combine(left, right);
+            }
+        }
+    }
+    // Lane `k` now has the total of row `k`.
+    reduce_first(K, rows[0], combine)
+}
