@@ -7,7 +7,7 @@ use std::{
 };
 
 use cust::sys::{self, CUfunction_attribute as Attribute, CUjit_option, CUresult};
-use parking_lot::RwLock;
+use parking_lot::{RwLock, RwLockUpgradableReadGuard};
 use rustc_hash::FxHashMap;
 use warpkit_device::{abi::KernelInfo, fault};
 
@@ -52,9 +52,13 @@ impl Kernels {
         known.map_or_else(|| self.load(context, kernel), Ok)
     }
 
-    /// No lock is held while the driver compiles, so other threads keep launching.
+    /// One thread compiles at a time, so no kernel is compiled twice. The others keep launching.
     #[cold]
     fn load(&self, context: &Context, kernel: &'static KernelInfo) -> Result<Loaded> {
+        let all = self.loaded.upgradable_read();
+        if let Some(&loaded) = all.get(&kernel.id) {
+            return Ok(loaded);
+        }
         let text = ptx::extract(&prebuilt::module_of(kernel)?, kernel.path, self.start_early);
         let text = text.ok_or(Error::NoPtx { kernel: kernel.path })?;
         if ptx::has_unbounded_stack(&text) {
@@ -62,11 +66,8 @@ impl Kernels {
         }
         let module = compile(context, kernel, text)?;
         let loaded = prepare(context, kernel, module).inspect_err(|_| unload(context, module))?;
-        let kept = *self.loaded.write().entry(kernel.id).or_insert(loaded);
-        if kept.module != module {
-            unload(context, module);
-        }
-        Ok(kept)
+        RwLockUpgradableReadGuard::upgrade(all).insert(kernel.id, loaded);
+        Ok(loaded)
     }
 
     pub fn unload_all(&mut self, context: &Context) {
