@@ -2,7 +2,7 @@
 
 use bytemuck::Pod;
 
-use crate::{Buffer, Error, Result, Slice, SliceMut, Stream, crew::THREADS, pipeline::IN_FLIGHT};
+use crate::{Buffer, Error, Result, Slice, SliceMut, Stream};
 
 /// A host slice that a [`Pipeline`](crate::Pipeline)'s work writes in full, and that therefore
 /// need not be uploaded.
@@ -36,14 +36,14 @@ pub trait HostArrays: Send + Sized {
     #[doc(hidden)]
     fn allocate(stream: &Stream, len: usize) -> Result<Self::Buffers>;
     #[doc(hidden)]
-    fn upload<'a>(&self, stream: &Stream, to: &'a mut Self::Buffers) -> Result<Self::OnDevice<'a>>;
+    fn upload<'a>(
+        &self,
+        stream: &Stream,
+        to: &'a mut Self::Buffers,
+        sharers: usize,
+    ) -> Result<Self::OnDevice<'a>>;
     #[doc(hidden)]
-    fn download(&mut self, stream: &Stream, from: &Self::Buffers) -> Result<()>;
-}
-
-/// The chunks in flight share the cores.
-fn threads() -> usize {
-    THREADS.div_ceil(IN_FLIGHT)
+    fn download(&mut self, stream: &Stream, from: &Self::Buffers, sharers: usize) -> Result<()>;
 }
 
 impl<T: Pod + Sync> HostArrays for &[T] {
@@ -63,12 +63,17 @@ impl<T: Pod + Sync> HostArrays for &[T] {
         stream.allocate(len)
     }
 
-    fn upload<'a>(&self, stream: &Stream, to: &'a mut Buffer<T>) -> Result<Slice<'a, T>> {
-        stream.upload_on_threads(self, to.slice_mut(..self.len()), threads())?;
+    fn upload<'a>(
+        &self,
+        stream: &Stream,
+        to: &'a mut Buffer<T>,
+        sharers: usize,
+    ) -> Result<Slice<'a, T>> {
+        stream.upload_among(self, to.slice_mut(..self.len()), sharers)?;
         Ok(to.slice(..self.len()))
     }
 
-    fn download(&mut self, _: &Stream, _: &Buffer<T>) -> Result<()> {
+    fn download(&mut self, _: &Stream, _: &Buffer<T>, _: usize) -> Result<()> {
         Ok(())
     }
 }
@@ -90,13 +95,18 @@ impl<T: Pod + Send> HostArrays for &mut [T] {
         stream.allocate(len)
     }
 
-    fn upload<'a>(&self, stream: &Stream, to: &'a mut Buffer<T>) -> Result<SliceMut<'a, T>> {
-        stream.upload_on_threads(self, to.slice_mut(..self.len()), threads())?;
+    fn upload<'a>(
+        &self,
+        stream: &Stream,
+        to: &'a mut Buffer<T>,
+        sharers: usize,
+    ) -> Result<SliceMut<'a, T>> {
+        stream.upload_among(self, to.slice_mut(..self.len()), sharers)?;
         Ok(to.slice_mut(..self.len()))
     }
 
-    fn download(&mut self, stream: &Stream, from: &Buffer<T>) -> Result<()> {
-        stream.download_on_threads(from.slice(..self.len()), self, threads())
+    fn download(&mut self, stream: &Stream, from: &Buffer<T>, sharers: usize) -> Result<()> {
+        stream.download_among(from.slice(..self.len()), self, sharers)
     }
 }
 
@@ -118,12 +128,12 @@ impl<T: Pod + Send> HostArrays for Output<'_, T> {
         stream.allocate(len)
     }
 
-    fn upload<'a>(&self, _: &Stream, to: &'a mut Buffer<T>) -> Result<SliceMut<'a, T>> {
+    fn upload<'a>(&self, _: &Stream, to: &'a mut Buffer<T>, _: usize) -> Result<SliceMut<'a, T>> {
         Ok(to.slice_mut(..self.0.len()))
     }
 
-    fn download(&mut self, stream: &Stream, from: &Buffer<T>) -> Result<()> {
-        self.0.download(stream, from)
+    fn download(&mut self, stream: &Stream, from: &Buffer<T>, sharers: usize) -> Result<()> {
+        self.0.download(stream, from, sharers)
     }
 }
 
@@ -153,12 +163,12 @@ macro_rules! tuple_arrays {
                 Ok(($($array::allocate(stream, len)?,)*))
             }
 
-            fn upload<'a>(&self, stream: &Stream, to: &'a mut Self::Buffers) -> Result<Self::OnDevice<'a>> {
-                Ok(($(self.$index.upload(stream, &mut to.$index)?,)*))
+            fn upload<'a>(&self, stream: &Stream, to: &'a mut Self::Buffers, sharers: usize) -> Result<Self::OnDevice<'a>> {
+                Ok(($(self.$index.upload(stream, &mut to.$index, sharers)?,)*))
             }
 
-            fn download(&mut self, stream: &Stream, from: &Self::Buffers) -> Result<()> {
-                $(self.$index.download(stream, &from.$index)?;)*
+            fn download(&mut self, stream: &Stream, from: &Self::Buffers, sharers: usize) -> Result<()> {
+                $(self.$index.download(stream, &from.$index, sharers)?;)*
                 Ok(())
             }
         }

@@ -1,6 +1,6 @@
 //! Runs work over host slices in chunks, in bounded device memory.
 
-use std::{ops::Range, panic::resume_unwind, thread};
+use std::{iter::once, ops::Range, panic::resume_unwind, thread};
 
 use parking_lot::Mutex;
 
@@ -8,10 +8,10 @@ use crate::{Device, Error, HostArrays, Result, Stream};
 
 const DEFAULT_BUDGET: usize = 256 << 20;
 /// The bytes of a chunk, all arrays together. Larger ones take longer to fill the pipeline, and
-/// smaller ones spend their time in the driver.
-const CHUNK_BYTES: Range<usize> = 1 << 20..32 << 20;
+/// smaller ones gain less by overlapping than their threads cost.
+const CHUNK_BYTES: usize = 32 << 20;
 /// Enough that the link stays busy both ways while other chunks are in the cores' or the GPU's hands.
-pub(crate) const IN_FLIGHT: usize = 8;
+const IN_FLIGHT: usize = 8;
 
 /// Runs a kernel or a primitive over host slices of any size, chunk by chunk. Several chunks are in
 /// flight, each on a thread and a stream of its own, so uploads, kernels and downloads overlap.
@@ -77,6 +77,12 @@ impl Pipeline {
         work: impl Fn(Chunk, A::OnDevice<'_>) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
         let len = arrays.common_len()?;
+        if self.multiple == 0 {
+            return Err(Error::InvalidArgument("a pipeline's chunk multiple is 0".into()));
+        }
+        if len == 0 {
+            return Ok(Vec::new());
+        }
         let (chunk_len, workers) = self.plan(len, A::ITEM_BYTES.max(1))?;
         let rest = Mutex::new(Some((0, arrays)));
         let next = || {
@@ -93,16 +99,18 @@ impl Pipeline {
             let stream = &self.device.stream()?;
             let (mut buffers, mut results) = (A::allocate(stream, chunk_len)?, Vec::new());
             while let Some((range, mut arrays)) = next() {
-                let (start, on_device) = (range.start, arrays.upload(stream, &mut buffers)?);
+                let (start, on_device) =
+                    (range.start, arrays.upload(stream, &mut buffers, workers)?);
                 results.push((start, work(Chunk { stream, range }, on_device)?));
-                arrays.download(stream, &buffers)?;
+                arrays.download(stream, &buffers, workers)?;
             }
             stream.synchronize().map(|()| results)
         };
         let outcomes: Vec<_> = thread::scope(|scope| {
-            let threads: Vec<_> = (0..workers).map(|_| scope.spawn(worker)).collect();
-            let ended = threads.into_iter().map(|thread| thread.join());
-            ended.map(|outcome| outcome.unwrap_or_else(|panic| resume_unwind(panic))).collect()
+            let helpers: Vec<_> = (1..workers).map(|_| scope.spawn(worker)).collect();
+            let ended = helpers.into_iter().map(|helper| helper.join());
+            let theirs = ended.map(|outcome| outcome.unwrap_or_else(|panic| resume_unwind(panic)));
+            once(worker()).chain(theirs).collect()
         });
         let mut results = Vec::new();
         for outcome in outcomes {
@@ -115,14 +123,7 @@ impl Pipeline {
     /// The items of a chunk, and how many chunks are in flight.
     fn plan(&self, len: usize, item_bytes: usize) -> Result<(usize, usize)> {
         let Self { budget, multiple, .. } = *self;
-        if multiple == 0 {
-            return Err(Error::InvalidArgument("a pipeline's chunk multiple is 0".into()));
-        }
-        if len == 0 {
-            return Ok((0, 0));
-        }
-        let wanted = (len / 32 * item_bytes).clamp(CHUNK_BYTES.start, CHUNK_BYTES.end);
-        let items = wanted.min(budget / IN_FLIGHT) / item_bytes;
+        let items = CHUNK_BYTES.min(budget / IN_FLIGHT) / item_bytes;
         let chunk_len = ((items / multiple).max(1) * multiple).min(len);
         match budget / (chunk_len * item_bytes) {
             0 => Err(Error::InvalidArgument(format!(

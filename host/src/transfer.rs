@@ -29,7 +29,7 @@ impl Stream {
         items: &[T],
         to: impl Into<SliceMut<'a, T>>,
     ) -> Result<()> {
-        self.upload_on_threads(items, to.into(), THREADS.min(UPLOAD_THREADS))
+        self.upload_among(items, to.into(), 1)
     }
 
     /// Waits for the work that writes `items`, and returns a copy of them.
@@ -52,29 +52,33 @@ impl Stream {
         items: impl Into<Slice<'a, T>>,
         to: &mut [T],
     ) -> Result<()> {
-        self.download_on_threads(items.into(), to, THREADS.min(DOWNLOAD_THREADS))
+        self.download_among(items.into(), to, 1)
     }
 
-    pub(crate) fn upload_on_threads<T: Pod>(
+    /// An upload by one of `sharers` threads that share the cores.
+    pub(crate) fn upload_among<T: Pod>(
         &self,
         items: &[T],
         to: SliceMut<T>,
-        threads: usize,
+        sharers: usize,
     ) -> Result<()> {
         Error::check_length("the upload's destination", to.len(), items.len())?;
         let from = items.as_ptr().expose_provenance();
+        let threads = THREADS.div_ceil(sharers).min(UPLOAD_THREADS);
         // SAFETY: `items` is borrowed, and as long as the slice.
         unsafe { self.transfer(Direction::Upload, to.touch(), from, threads) }
     }
 
-    pub(crate) fn download_on_threads<T: Pod>(
+    /// A download by one of `sharers` threads that share the cores.
+    pub(crate) fn download_among<T: Pod>(
         &self,
         items: Slice<T>,
         to: &mut [T],
-        threads: usize,
+        sharers: usize,
     ) -> Result<()> {
         Error::check_length("the download's destination", to.len(), items.len())?;
         let to = to.as_mut_ptr().expose_provenance();
+        let threads = THREADS.div_ceil(sharers).min(DOWNLOAD_THREADS);
         // SAFETY: `to` is borrowed mutably, and as long as the slice.
         unsafe { self.transfer(Direction::Download, items.touch(), to, threads) }
     }

@@ -14,6 +14,7 @@ use std::{ptr::null_mut, time::Duration};
 use bytemuck::pod_read_unaligned as read;
 pub use context::{driver_version, gpu_count};
 use cust::sys::{self, CUevent_flags, CUresult, CUstream_flags, CUstreamCaptureMode};
+use parking_lot::Mutex;
 use warpkit_device::abi::KernelInfo;
 
 use self::{
@@ -25,7 +26,12 @@ use self::{
 use super::{Backend, Command, Launch, RawEvent, RawGraph, RawStream};
 use crate::{Error, KernelFacts, Properties, Result};
 
+/// Creating and destroying a stream costs as much as several launches, so this many are kept.
+const SPARE_STREAMS: usize = 8;
+
 pub struct Gpu {
+    /// Dropped streams that have no work left.
+    spare_streams: Mutex<Vec<RawStream>>,
     pool: Pool,
     kernels: Kernels,
     context: Context,
@@ -34,7 +40,8 @@ pub struct Gpu {
 impl Gpu {
     pub fn open(index: usize) -> Result<Self> {
         let context = Context::open(index)?;
-        Ok(Self { pool: Pool::new(&context)?, kernels: Kernels::new(&context), context })
+        let (pool, kernels) = (Pool::new(&context)?, Kernels::new(&context));
+        Ok(Self { spare_streams: Mutex::default(), pool, kernels, context })
     }
 
     /// Loads the kernel, and checks the limits that only its machine code shows.
@@ -126,12 +133,18 @@ impl Backend for Gpu {
     }
 
     fn create_stream(&self) -> Result<RawStream> {
-        create_stream(&self.context)
+        self.context.alive()?;
+        let spare = self.spare_streams.lock().pop();
+        spare.map_or_else(|| create_stream(&self.context), Ok)
     }
 
     fn destroy_stream(&self, stream: RawStream) {
+        let idle = self.stream_is_idle(stream).unwrap_or(false);
         self.forget_stream(stream);
-        destroy_stream(&self.context, stream);
+        match self.spare_streams.lock() {
+            mut spares if idle && spares.len() < SPARE_STREAMS => spares.push(stream),
+            _ => destroy_stream(&self.context, stream),
+        }
     }
 
     fn forget_stream(&self, stream: RawStream) {
@@ -309,6 +322,10 @@ impl Drop for Gpu {
     fn drop(&mut self) {
         // Kernels may still be running, and their printed text is still on its way.
         let _ = self.synchronize();
+        self.spare_streams
+            .get_mut()
+            .drain(..)
+            .for_each(|stream| destroy_stream(&self.context, stream));
         self.kernels.unload_all(&self.context);
         self.pool.destroy(&self.context);
     }
