@@ -7,7 +7,7 @@ use gpu_kernels::{
     tuning,
 };
 use test_kernels::reduce::{Distance, OwnSpan, REAL};
-use tests::{Guarded, Outcome, lengths_around, on_each_device, on_gpu, property, random};
+use tests::{Guarded, Outcome, is_slow, lengths_around, on_each_device, on_gpu, property, random};
 use warpkit::{Complaint, Error, Pod, SliceMut, Stream};
 
 /// Runs `work` on a guarded output, and compares it with `expected`, NaNs included.
@@ -169,6 +169,41 @@ fn gather_and_scatter_move_items_of_any_size() {
         check_moves(stream, |i| [i as u32, 1, !i as u32], |i| i as u64)?;
         check_moves(stream, |i| [i, !i], |i| i as u32)?;
         check_moves(stream, |i| i as f64, |i| i as u64)
+    });
+}
+
+/// Enough indices for sweeps: first scattered ones, then ones in a row, then ones that repeat.
+fn check_large_gather<T: Pod + Debug + PartialEq, I: Index>(
+    stream: &Stream,
+    item: fn(usize) -> T,
+    index: fn(usize) -> I,
+) -> Outcome {
+    let (len, count) = if is_slow(stream) { (700_001, 50_001) } else { (40_000_001, 5_000_001) };
+    let mut places = random(7, count, |rng| rng.usize(..len));
+    for i in count / 2..count {
+        places[i] = if i < count / 4 * 3 { i } else { places[i % 9] };
+    }
+    places[..2].copy_from_slice(&[0, len - 1]);
+    let input = Guarded::upload(stream, 1, &Vec::from_iter((0..len).map(item)))?;
+    let mut indices = stream.upload(&Vec::from_iter(places.iter().map(|&place| index(place))))?;
+    check(stream, 3, places.iter().map(|&place| item(place)), |out| {
+        stream.gather(input.input(), &indices, out)
+    })?;
+
+    stream.fill(indices.slice_mut(300..301), index(len))?;
+    let mut output = stream.filled(count, item(1))?;
+    stream.gather(input.input(), &indices, &mut output)?;
+    assert!(matches!(stream.synchronize(), Err(Error::BadData(Complaint::Index))));
+    assert_eq!(stream.download(output.slice(299..302))?, [places[299], 1, places[301]].map(item));
+    Ok(())
+}
+
+#[test]
+fn large_gathers_follow_any_indices() {
+    on_each_device(|stream| {
+        check_large_gather(stream, |i| (i % 251) as u8, |i| i as u32)?;
+        check_large_gather(stream, |i| i as u32, |i| i as u32)?;
+        check_large_gather(stream, |i| i as f64, |i| i as u64)
     });
 }
 

@@ -2,25 +2,30 @@
 
 use warpkit_device::{abi::Kernel, prelude::*};
 
-use crate::{complaint::Complaint, tuning::INDEXED};
+use super::sweep::{self, Sweep};
+use crate::{
+    complaint::Complaint,
+    tuning::{self, INDEXED},
+};
 
 /// The source, the indices, the destination, the words in an item, whether to scatter, and where
 /// to complain.
 pub type Params<Word, I> = (In<Word>, In<I>, Out<Word>, usize, bool, Out<u32>);
 
 /// The type of a gather's or a scatter's indices: `u32` or `u64`.
-pub trait Index: Pod + Into<u64> {
-    /// Moves items byte by byte.
-    type Bytes: Kernel<Params = Params<u8, Self>>;
-    /// Moves items in 4-byte words.
-    type Words: Kernel<Params = Params<u32, Self>>;
-    /// Moves items in 8-byte words.
-    type LongWords: Kernel<Params = Params<u64, Self>>;
+pub trait Index: Moves<u8> + Moves<u32> + Moves<u64> {}
+
+/// Indices with the kernels that move items as words of this type.
+pub trait Moves<Word: Pod>: Pod + Into<u64> {
+    /// Moves items of any number of words.
+    type Tiles: Kernel<Params = Params<Word, Self>>;
+    /// Gathers single words from a large array.
+    type Sweeps: Kernel<Params = sweep::Params<Word, Self>>;
 }
 
 /// Moves this block's words between the `dense` order of the indices and the places that they name.
 #[inline]
-fn move_tile<Word: Pod, I: Index>(
+fn move_tile<Word: Pod, I: Moves<Word>>(
     (from, indices, to, words, scatter, complaints): Params<Word, I>,
 ) {
     let (dense_len, sparse_len) =
@@ -47,24 +52,36 @@ fn move_tile<Word: Pod, I: Index>(
 }
 
 macro_rules! kernels {
-    ($($module:ident: $index:ty),*) => {$(
+    ($($module:ident: $word:ty, $index:ty;)*) => {$(
         mod $module {
             use super::*;
 
-            impl Index for $index {
-                type Bytes = move_bytes;
-                type Words = move_words;
-                type LongWords = move_long_words;
+            impl Moves<$word> for $index {
+                type Tiles = tiles;
+                type Sweeps = sweeps;
             }
-            kernels!(@each $index => move_bytes u8, move_words u32, move_long_words u64);
-        }
-    )*};
-    (@each $index:ty => $($name:ident $word:ty),*) => {$(
-        #[doc = "A gather or a scatter."]
-        #[kernel(block = INDEXED.threads)]
-        pub fn $name(from: In<$word>, indices: In<$index>, to: Out<$word>, words: usize, scatter: bool, complaints: Out<u32>) {
-            move_tile((from, indices, to, words, scatter, complaints));
+
+            #[doc = "A gather or a scatter."]
+            #[kernel(block = INDEXED.threads)]
+            pub fn tiles(from: In<$word>, indices: In<$index>, to: Out<$word>, words: usize, scatter: bool, complaints: Out<u32>) {
+                move_tile((from, indices, to, words, scatter, complaints));
+            }
+
+            #[doc = "A gather from a large array."]
+            #[kernel(block = tuning::SWEEP_SHAPE.threads, min_blocks = tuning::sweep_blocks::<$word, $index>())]
+            pub fn sweeps(from: In<$word>, indices: In<$index>, to: Out<$word>, sweep: Sweep, visited: Out<u32>, complaints: Out<u32>) {
+                sweep::gather_tile((from, indices, to, sweep, visited, complaints));
+            }
         }
     )*};
 }
-kernels!(by_u32: u32, by_u64: u64);
+kernels! {
+    bytes_by_u32: u8, u32;
+    bytes_by_u64: u8, u64;
+    words_by_u32: u32, u32;
+    words_by_u64: u32, u64;
+    long_words_by_u32: u64, u32;
+    long_words_by_u64: u64, u64;
+}
+impl Index for u32 {}
+impl Index for u64 {}

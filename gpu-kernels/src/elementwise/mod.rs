@@ -2,6 +2,7 @@
 
 mod builtin;
 pub mod indexed;
+pub mod sweep;
 
 pub use builtin::*;
 use warpkit_device::{abi::Kernel, prelude::*, view::access_width};

@@ -61,6 +61,21 @@ pub const fn elementwise<A, B, Output>() -> Streaming {
 /// A gather or a scatter.
 pub const INDEXED: Streaming = Streaming { threads: 256, run: 1, runs: 4, min_blocks: 0 };
 
+/// A gather in sweeps.
+pub const SWEEP_SHAPE: Streaming = Streaming { threads: 256, run: 1, runs: 32, min_blocks: 0 };
+/// The rows of a warp's places that show whether they repeat.
+pub const SWEEP_SAMPLE_ROWS: usize = 8;
+/// How many parts of a sweep the L2 cache holds.
+pub const SWEEP_PARTS_IN_L2: usize = 6;
+/// How many parts a sweep has. An input of fewer stays in the cache, and each part costs a test of
+/// every place.
+pub const SWEEP_PARTS: core::ops::RangeInclusive<usize> = 5..=32;
+
+/// How many blocks of a sweep must fit a multiprocessor.
+pub const fn sweep_blocks<Word, Index>() -> usize {
+    if size_of::<(Word, Index)>() <= 8 { 3 } else { 2 }
+}
+
 /// A reduction of `A` and `B` to a `Total`.
 pub const fn reduce<A, B, Total>() -> Streaming {
     // Narrow items and wide totals take more registers than their bytes suggest.
