@@ -178,7 +178,7 @@ fn check_large_gather<T: Pod + Debug + PartialEq, I: Index>(
     item: fn(usize) -> T,
     index: fn(usize) -> I,
 ) -> Outcome {
-    let (len, count) = if is_slow(stream) { (700_001, 50_001) } else { (40_000_001, 5_000_001) };
+    let (len, count) = if is_slow(stream) { (3_000_001, 50_001) } else { (40_000_001, 5_000_001) };
     let mut places = random(7, count, |rng| rng.usize(..len));
     for i in count / 2..count {
         places[i] = if i < count / 4 * 3 { i } else { places[i % 9] };

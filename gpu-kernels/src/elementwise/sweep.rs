@@ -10,7 +10,7 @@ use warpkit_device::prelude::*;
 
 use crate::{
     complaint::Complaint,
-    tuning::{SWEEP_SAMPLE_ROWS, SWEEP_SHAPE},
+    tuning::{SWEEP_REPEATS, SWEEP_SAMPLE_ROWS, SWEEP_SHAPE},
 };
 
 const ROWS: usize = SWEEP_SHAPE.runs;
@@ -43,12 +43,12 @@ pub(super) fn gather_tile<Word: Pod, I: Pod + Into<u64>>(
     let named: [u64; ROWS] = from_fn(|row| unsafe { indices.get_unchecked(dense(row)) }.into());
     let places: [u32; ROWS] = from_fn(|row| named[row].min(len.into()) as u32);
 
-    // A warp joins the sweep where the others are, or takes the whole input as one part.
-    let (part_len, origin) = if are_scattered::<Word>(&places, sweep) {
+    // A block takes the whole input as one part, or joins the sweep where the others are.
+    let (part_len, origin) = if share_lines::<Word>(&places) {
+        (len, 0)
+    } else {
         let part = visited.atomic(0).load(Ordering::Relaxed) / sweep.resident;
         (sweep.part_len, part % len.div_ceil(sweep.part_len) * sweep.part_len)
-    } else {
-        (len, 0)
     };
     let (mut words, mut start) = ([Word::zeroed(); ROWS], origin);
     loop {
@@ -81,15 +81,22 @@ pub(super) fn gather_tile<Word: Pod, I: Pod + Into<u64>>(
     }
 }
 
-/// Whether a sample of the warp's places lie far apart, with no two in a line. Places that stay
-/// close together or repeat are found in a cache anyway, and a sweep would only slow them.
+/// Whether the block's sample of its places often names a line twice. Such places stay close together
+/// or repeat, so they are found in a cache anyway, and a sweep would only slow them.
 #[inline]
-fn are_scattered<Word>(places: &[u32; ROWS], sweep: Sweep) -> bool {
-    let gap = places[0].abs_diff(warp::shuffle_xor(warp::ALL, places[0], 1));
-    if warp::ballot(warp::ALL, gap > sweep.part_len / 4).count_ones() < warp::SIZE as u32 / 2 {
-        return false;
+fn share_lines<Word>(places: &[u32; ROWS]) -> bool {
+    const SLOTS: usize = SWEEP_SAMPLE_ROWS * SWEEP_SHAPE.threads;
+    let seen = shared_array![u32; SLOTS];
+    for row in 0..SWEEP_SAMPLE_ROWS {
+        seen.set(row * SWEEP_SHAPE.threads + thread::thread_idx_x(), u32::MAX);
     }
-    let line = |row: usize| places[row] / (LINE_BYTES / size_of::<Word>()) as u32;
-    let sharers = (0..SWEEP_SAMPLE_ROWS).map(|row| warp::match_any(warp::ALL, line(row)));
-    warp::all(warp::ALL, sharers.fold(0, |all, lanes| all | lanes).count_ones() == 1)
+    thread::sync_threads();
+    let mut repeats = false;
+    for row in 0..SWEEP_SAMPLE_ROWS {
+        let line =
+            places[row * (ROWS / SWEEP_SAMPLE_ROWS)] / (LINE_BYTES / size_of::<Word>()) as u32;
+        let slot = line.wrapping_mul(0x9E37_79B9) >> (32 - SLOTS.ilog2());
+        repeats |= seen.atomic(slot as usize).swap(line, Ordering::Relaxed) == line;
+    }
+    thread::sync_threads_count(repeats) >= SWEEP_REPEATS
 }

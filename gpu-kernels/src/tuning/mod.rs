@@ -63,8 +63,10 @@ pub const INDEXED: Streaming = Streaming { threads: 256, run: 1, runs: 4, min_bl
 
 /// A gather in sweeps.
 pub const SWEEP_SHAPE: Streaming = Streaming { threads: 256, run: 1, runs: 32, min_blocks: 0 };
-/// The rows of a warp's places that show whether they repeat.
+/// The rows of a block's places that show whether they share lines.
 pub const SWEEP_SAMPLE_ROWS: usize = 8;
+/// That sample names a line twice this often if the places lie in about 12 MiB.
+pub const SWEEP_REPEATS: usize = 8;
 /// How many parts of a sweep the L2 cache holds.
 pub const SWEEP_PARTS_IN_L2: usize = 6;
 /// How many parts a sweep has. An input of fewer stays in the cache, and each part costs a test of
