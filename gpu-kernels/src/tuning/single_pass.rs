@@ -71,5 +71,8 @@ pub const fn select<T, F>() -> Rows {
 
 /// A reduction of `V` by keys `K`.
 pub const fn reduce_by_key<K, V>() -> Rows {
-    Rows::new::<K, V>(160, 2, 280, 5)
+    // Time falls as tiles grow, so both come close to the 48 KiB that a kernel may declare.
+    let (threads, bytes) =
+        if size_of::<K>() + size_of::<V>() == 16 { (192, 252) } else { (160, 280) };
+    Rows::new::<K, V>(threads, 2, bytes, 5)
 }
