@@ -4,6 +4,7 @@
 
 pub mod block;
 pub mod by_key;
+pub mod bytes;
 pub mod complaint;
 pub mod elementwise;
 pub mod histogram;

@@ -20,9 +20,15 @@ impl Location for OnDevice {}
 impl Location for OnHost {}
 
 mod sealed {
-    pub trait Sealed {}
-    impl Sealed for super::OnDevice {}
-    impl Sealed for super::OnHost {}
+    pub trait Sealed {
+        const ON_DEVICE: bool;
+    }
+    impl Sealed for super::OnDevice {
+        const ON_DEVICE: bool = true;
+    }
+    impl Sealed for super::OnHost {
+        const ON_DEVICE: bool = false;
+    }
 }
 
 /// An array in device memory, from [`Stream::upload`](crate::Stream::upload) or
@@ -131,6 +137,12 @@ impl<'a, T: Pod, L: Location> Slice<'a, T, L> {
         Slice { allocation, offset, len: self.bytes() / size_of::<U>(), marker: PhantomData }
     }
 
+    /// Its bytes, if a kernel can take them.
+    pub(crate) fn device_bytes(self) -> Option<Slice<'a, u8>> {
+        let Self { allocation, offset, .. } = self;
+        L::ON_DEVICE.then_some(Slice { allocation, offset, len: self.bytes(), marker: PhantomData })
+    }
+
     /// No items, for an input that a kernel does not use.
     pub(crate) fn nothing<U>(self) -> Slice<'a, U, L> {
         Slice { allocation: self.allocation, offset: 0, len: 0, marker: PhantomData }
@@ -197,6 +209,10 @@ impl<'a, T: Pod, L: Location> SliceMut<'a, T, L> {
     #[track_caller]
     pub fn cast<U: Pod>(self) -> SliceMut<'a, U, L> {
         SliceMut(self.0.cast())
+    }
+
+    pub(crate) fn device_bytes(&mut self) -> Option<SliceMut<'_, u8>> {
+        self.0.device_bytes().map(SliceMut)
     }
 
     /// The same items as an input, for work that runs in place. It takes care of the overlap.

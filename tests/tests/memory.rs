@@ -3,6 +3,7 @@
 use std::{fmt::Debug, thread};
 
 use bytemuck::Pod;
+use gpu_kernels::bytes;
 use test_kernels::runtime::increment;
 use tests::{Guarded, Outcome, on_each_device, on_gpu};
 use warpkit::{
@@ -10,12 +11,16 @@ use warpkit::{
 };
 
 fn check_fill<T: Pod + Debug + PartialEq>(stream: &Stream, value: T) -> Outcome {
-    for (start, len) in [(0, 0), (0, 1), (1, 2), (2, 7), (3, 1000)] {
+    for (start, len) in [(0, 0), (0, 1), (1, 2), (2, 7), (3, 100), (5, 100_000 / size_of::<T>())] {
         let mut items = Guarded::garbage(stream, start, len)?;
         stream.fill(items.output(), value)?;
         assert_eq!(items.download(stream)?, vec![value; len]);
     }
     Ok(())
+}
+
+fn counting<const N: usize>() -> [u8; N] {
+    std::array::from_fn(|index| index as u8)
 }
 
 #[test]
@@ -27,12 +32,54 @@ fn fill_takes_items_of_any_size() {
         check_fill(stream, u64::MAX - 1)?;
         check_fill(stream, [1u8, 2, 3])?;
         check_fill(stream, [1.0f64, 2.0, 3.0])?;
+        check_fill(stream, counting::<16>())?;
+        check_fill(stream, counting::<31>())?;
+        // The longest that is a parameter, and one that takes several.
+        check_fill(stream, counting::<128>())?;
+        check_fill(stream, [counting::<23>(); 13])?;
+
+        let mut misaligned = Guarded::<u8>::garbage(stream, 3, 8000)?;
+        stream.fill(misaligned.output().cast(), counting::<8>())?;
+        assert_eq!(misaligned.download(stream)?, counting::<8>().repeat(1000));
 
         let mut bytes = stream.zeros::<u8>(10)?;
         stream.fill(bytes.slice_mut(1..9).cast(), [1u8, 2, 3, 4])?;
         assert_eq!(stream.download(&bytes)?, [0, 1, 2, 3, 4, 1, 2, 3, 4, 0]);
         stream.fill(bytes.slice_mut(3..9).cast(), [5u8, 6])?;
         assert_eq!(stream.download(&bytes)?, [0, 1, 2, 5, 6, 5, 6, 5, 6, 0]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_fill_with_a_long_item_replays() {
+    on_each_device(|stream| {
+        let (value, mut items) = ([counting::<23>(); 13], stream.zeros(50)?);
+        let (graph, ()) = stream.record(|stream| stream.fill(&mut items, value))?;
+        let _in_its_place = stream.filled(size_of_val(&value) + bytes::REACH, 9u8)?;
+        stream.replay(&graph)?;
+        assert_eq!(stream.download(&items)?, [value; 50]);
+        Ok(())
+    });
+}
+
+#[test]
+fn copies_start_and_end_at_any_byte() {
+    let mut all = vec![0; 9000];
+    fastrand::Rng::with_seed(1).fill(&mut all);
+    on_each_device(|stream| {
+        let lengths = [1, 5, 130, 147, 148, 149, 300, 4096, 4300, 9000].into_iter().cycle();
+        let starts = (0..17).flat_map(|from| [0, 3, 16, 124, 125, 126, 127].map(|to| (from, to)));
+        for ((from, to), len) in starts.zip(lengths) {
+            let input = Guarded::upload(stream, from, &all[..len])?;
+            let (mut output, mut launched) =
+                (Guarded::garbage(stream, to, len)?, Guarded::garbage(stream, to, len)?);
+            stream.copy(input.input(), output.output())?;
+            // On the simulator, `copy` itself launches nothing.
+            let grid = Grid::covering(len.div_ceil(size_of::<bytes::Piece>()));
+            stream.launch(bytes::copy, grid, (input.input(), launched.output()))?;
+            assert_eq!([output.download(stream)?, launched.download(stream)?], [&all[..len]; 2]);
+        }
         Ok(())
     });
 }

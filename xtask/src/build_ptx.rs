@@ -14,6 +14,9 @@ use xshell::Shell;
 /// The most that one crate's compressed modules may take together.
 const COMPRESSED_LIMIT: u64 = 2_000_000;
 
+/// Any program may copy or fill, so no `--only` leaves these kernels out.
+const ALWAYS_BUILT: &str = "gpu_kernels::bytes";
+
 pub struct KernelCrate {
     pub name: &'static str,
     source_dir: &'static str,
@@ -58,7 +61,8 @@ pub fn run(shell: &Shell, options: &Options) -> Result<Vec<Module>> {
     tools::ensure_rust_src(shell)?;
     let mut all = Vec::new();
     for krate in [LIBRARY, TESTS, BENCH] {
-        let only = krate.own(options.only.iter().map(String::as_str));
+        let always = (!options.only.is_empty()).then_some(ALWAYS_BUILT);
+        let only = krate.own(options.only.iter().map(String::as_str).chain(always));
         if only.is_empty() && !options.only.is_empty() {
             continue;
         }

@@ -58,6 +58,13 @@ pub const fn elementwise<A, B, Output>() -> Streaming {
     Streaming::new::<A, B, Output>(256, 32)
 }
 
+/// Threads in a block that copies or fills.
+pub const BYTES_THREADS: usize = 256;
+/// The stores that each of them makes in a fill.
+pub const FILL_STORES: usize = 2;
+/// The longest fill that the driver makes sooner than a kernel.
+pub const DRIVER_FILL_BYTES: usize = 4096;
+
 /// A gather or a scatter.
 pub const INDEXED: Streaming = Streaming { threads: 256, run: 1, runs: 4, min_blocks: 0 };
 

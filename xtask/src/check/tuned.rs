@@ -4,6 +4,7 @@ use super::{Entry, opcodes};
 
 /// The starts of the paths of kernels that stream through memory, and so must use 16-byte accesses.
 const STREAMING: &[&str] = &[
+    "gpu_kernels::bytes",
     "gpu_kernels::elementwise::builtin",
     "gpu_kernels::reduce",
     "gpu_kernels::scan",
