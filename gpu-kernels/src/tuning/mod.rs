@@ -55,7 +55,7 @@ impl Streaming {
 
 /// An elementwise map from `A` and `B` to `Output`.
 pub const fn elementwise<A, B, Output>() -> Streaming {
-    Streaming::new::<A, B, Output>(256, 32)
+    Streaming::new::<A, B, Output>(256, 12)
 }
 
 /// Threads in a block that copies or fills.
