@@ -18,6 +18,7 @@ pub mod offsets;
 pub mod ops;
 pub mod reduce;
 mod runs;
+pub mod sample;
 pub mod scan;
 pub mod segmented_reduce;
 pub mod select;

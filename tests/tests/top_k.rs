@@ -3,7 +3,8 @@
 use std::{cmp::Ordering, fmt::Debug};
 
 use gpu_kernels::{
-    top_k::{Rows, Selectable, buckets::Buckets, sample},
+    sample,
+    top_k::{Rows, Selectable, buckets::Buckets},
     tuning::top_k::PIVOTS,
 };
 use proptest::prelude::*;

@@ -15,6 +15,7 @@ use super::{
 };
 use crate::{
     key::{Bits, Coding},
+    sample,
     tuning::{SORT_LEAST_SAMPLE, SORT_UNEVEN_GLANCE, sort_uneven_cell},
 };
 
@@ -97,7 +98,7 @@ pub(super) fn is_worth_a_sample<W: Widths>(items: Items<W>, plan: Plan) -> bool 
 
 #[inline]
 fn glance_at(plan: Plan) -> usize {
-    somewhere_in(me() as u32, warp::SIZE as u32, plan.whole)
+    sample::index(me(), plan.whole / warp::SIZE)
 }
 
 /// Fits a line to each cell's sample, or returns `false` if the top byte splits the keys well enough.
@@ -159,22 +160,15 @@ pub(super) fn fit<W: Widths>(items: Items<W>, plan: Plan) -> bool {
 #[inline]
 fn each_sampled<W: Widths>(items: Items<W>, plan: Plan, mut work: impl FnMut(u32)) {
     /// So many neighbouring threads read neighbouring keys, which come in one access.
-    const RUN: u32 = 4;
+    const RUN: usize = 4;
     const ROWS: usize = SORT_LEAST_SAMPLE / PARTITION_THREADS;
+    let stride = (RUN * plan.whole) >> plan.samples.trailing_zeros();
     for done in tiles(plan.samples, SORT_LEAST_SAMPLE as u32) {
         let keys: [_; ROWS] = core::array::from_fn(|row| {
-            let nth = done + (row * PARTITION_THREADS + me()) as u32;
-            let at = somewhere_in(nth / RUN, plan.samples / RUN, plan.whole);
-            items.key(plan.place, (at ^ (nth % RUN) as usize).min(plan.whole - 1))
+            let nth = done as usize + row * PARTITION_THREADS + me();
+            let at = sample::index(nth / RUN, stride) ^ (nth % RUN);
+            items.key(plan.place, at.min(plan.whole - 1))
         });
         keys.into_iter().for_each(|key| work(key.into() as u32));
     }
-}
-
-/// An index in the `nth` of so many `stretches` of `len` keys, a power of two. A period in the keys is
-/// unlikely to follow these.
-#[inline]
-fn somewhere_in(nth: u32, stretches: u32, len: usize) -> usize {
-    let within = nth.wrapping_mul(0x9e37_79b9) >> 24;
-    ((nth << 8 | within) as usize * len) >> (stretches.trailing_zeros() + 8)
 }

@@ -6,10 +6,11 @@
 
 use warpkit_device::prelude::*;
 
-use super::{Entry, Row, Rows, Stretch, across_y, sample, shortlist::search};
+use super::{Entry, Row, Rows, Stretch, across_y, shortlist::search};
 use crate::{
     block,
     key::{Bits, Coding},
+    sample,
     tuning::{
         top_k::{
             BUCKET_LEN, COUNTER_SPACING, MOST_BUCKETS, STREAM_THREADS, SWEEP_RUNS, stride_bits,

@@ -10,7 +10,6 @@ mod entry;
 pub mod pyramid;
 mod ranking;
 mod row;
-pub mod sample;
 mod shortlist;
 pub mod slices;
 mod stretch;

@@ -10,10 +10,10 @@ use warpkit_device::{
 };
 
 use super::{
-    Entry, PADDING, sample,
+    Entry, PADDING,
     shortlist::{count_under, search},
 };
-use crate::{tuning::top_k::PIVOTS, warp::inclusive_scan};
+use crate::{sample, tuning::top_k::PIVOTS, warp::inclusive_scan};
 
 /// Sorts [`PIVOTS`] entries, of which `NONE` may repeat, with four threads to each. A barrier ends the
 /// call, and another must come before the next.

@@ -5,10 +5,11 @@
 
 use warpkit_device::prelude::*;
 
-use super::{Entry, Params, Row, Rows, Stretch, ranking::sort_pivots, sample};
+use super::{Entry, Params, Row, Rows, Stretch, ranking::sort_pivots};
 use crate::{
     block,
     key::Bits,
+    sample,
     tuning::top_k::{PIVOTS, SWEEP_RUNS},
 };
 
