@@ -3,13 +3,13 @@
 use warpkit_device::prelude::*;
 
 use super::{
-    finish::Segments,
+    heads::Segments,
     lean::{clear, me, sum_before},
 };
 use crate::key::Bits;
 
 /// Maps keys onto `0..2^32`, in order, so that the job's smallest and largest lie at the ends.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Scale<K> {
     least: K,
     shift: u32,

@@ -6,7 +6,7 @@ use warpkit_device::prelude::*;
 
 use super::{
     Widths,
-    finish::Segments,
+    heads::Segments,
     share::{Share, tiles},
     staged::Staged,
 };

@@ -4,16 +4,19 @@
 //! down to that size by its highest varying byte or by quantiles, as often as it takes ([`partition`]). Short
 //! segments share a block ([`windows`]), and long ones join the partition ([`survey`]).
 
+mod arrange;
 mod bins;
 mod count;
 mod crowd;
 mod finish;
+mod heads;
 mod items;
 mod lean;
 mod merge;
 mod partition;
 mod quantiles;
 mod radix;
+mod room;
 mod scatter;
 mod segments;
 mod share;
@@ -22,10 +25,11 @@ mod staged;
 mod team;
 mod work;
 
-pub use finish::{finish, finish_shared_bytes};
+pub use finish::finish;
 pub use items::{Items, Place};
 pub use partition::{PARTITION_THREADS, partition};
 pub use quantiles::QUANTILE_BYTES;
+pub use room::finish_shared_bytes;
 pub use segments::{SURVEY_STRETCHES, Window, survey, windows};
 pub use team::TEAM_ITEMS;
 use warpkit_device::{abi::Kernel, prelude::*};
