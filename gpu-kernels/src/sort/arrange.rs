@@ -49,7 +49,7 @@ pub(super) fn arrange<W: Widths, const ROWS: usize, S: Segments>(
     let needs_ranks = W::PAIRS || S::SEVERAL || !scale.separates(bins.count());
     let crowd = if needs_ranks { Crowd::of(len, greatest.minus(least)) } else { Crowd::ANY };
 
-    let staging = if all_equal {
+    let staging = if all_equal || !S::SEVERAL && crowd.is_certain() {
         Staging::Abandoned
     } else {
         stage_in_bins(room, held, scale, segments, crowd)
@@ -69,9 +69,11 @@ pub(super) fn arrange<W: Widths, const ROWS: usize, S: Segments>(
         Staging::Abandoned => stage_in_order(room, held),
     }
 
+    // The keys are staged, with equal ones in their first order where that matters.
     if all_equal {
-        // They are in order as they are.
-    } else if S::SEVERAL {
+        return Unranked::None;
+    }
+    if S::SEVERAL {
         // SAFETY: `len` is within the capacity.
         unsafe { merge_sort::<W, ROWS>(staged, len, segments) };
     } else {

@@ -34,6 +34,12 @@ impl Crowd {
         Self { len, bits: span.width() }
     }
 
+    /// Whether the keys of a single segment have so few values to choose from that they must crowd.
+    #[inline]
+    pub fn is_certain(self) -> bool {
+        self.is_made_by((self.len * self.len / 2).unbounded_shr(self.bits))
+    }
+
     /// Whether a sample of this warp's keys already shows a crowd, which spares filling the bins.
     /// Keys alone that are equal do not count, since the bins may be all that they need.
     #[inline]
@@ -45,14 +51,19 @@ impl Crowd {
         }
         // About the width of a bin.
         let near = !(W::Key::MAX << self.bits.saturating_sub((ROWS * threads).ilog2()));
+        let meet = |a: W::Key, b| (a ^ b <= near) & (W::PAIRS | (a != b));
         let mut meets = false;
         for row in 1..SAMPLED_ROWS {
             for earlier in 0..row {
-                let difference = keys[row] ^ keys[earlier];
-                meets |= (difference <= near) & (W::PAIRS | (difference != W::Key::ZERO));
+                meets |= meet(keys[row], keys[earlier]);
             }
         }
-        warp::ballot(warp::ALL, meets).count_ones() >= tuning::sort_crowd_lanes(W::Key::BITS)
+        // Sorted keys crowd with their neighbours, and not with those of other rows.
+        let last = keys[SAMPLED_ROWS - 1];
+        let meets_first =
+            meet(last, warp::shuffle(warp::ALL, last, 0)) | me().is_multiple_of(warp::SIZE);
+        let lanes = warp::ballot(warp::ALL, meets).count_ones();
+        warp::all(warp::ALL, meets_first) | (lanes >= tuning::sort_crowd_lanes(W::Key::BITS))
     }
 
     /// There is no crowd unless some bin has this many keys, a power of two. In a job with `several`

@@ -20,22 +20,34 @@ use super::{
 use crate::key::Bits;
 
 /// Sorts the listed jobs, or with no list the whole input, and leaves `control` for the next sort.
+/// With each job, it prefetches the one that is so many `ahead`.
 #[inline]
 pub fn finish<W: Widths, const ROWS: usize>(
     items: Items<W>,
     plan: Plan,
     control: Out<u32>,
     jobs: In<Job>,
+    ahead: u32,
 ) {
     let whole = Job { start: 0, len: plan.whole as u32, place: plan.place };
     if thread::block_idx_x() == 0 {
         let control = control.window(0, CONTROL_WORDS);
         thread::block_stride(control.len()).for_each(|index| control.set(index, 0));
     }
+    let count = || jobs.cast::<u32>().get_or(0, 1);
+    let nth = |index: u32| jobs.get_or(index as usize + 1, whole);
     let mut index = thread::block_idx_x() as u32;
-    while index < jobs.cast::<u32>().get_or(0, 1) {
-        let job = jobs.get_or(index as usize + 1, whole);
-        sort_job::<W, ROWS, _>(items, job, plan.capacity, |_| job.len);
+    while index < count() {
+        let job = nth(index);
+        sort_job::<W, ROWS, _>(items, job, plan.capacity, |_| {
+            if ahead > 0 && index + ahead < count() {
+                let Job { start, len, place } = nth(index + ahead);
+                let later = items.source(place, start, len);
+                later.prefetch_keys(0, len);
+                later.prefetch_values(0, len);
+            }
+            job.len
+        });
         index += thread::grid_dim_x() as u32;
     }
 }

@@ -65,12 +65,6 @@ impl<W: Widths> Items<W> {
         place.source(self.keys.0, self.keys.1, self.keys.2).get_or(index, W::Key::ZERO)
     }
 
-    /// Starts to bring that key into the L2 cache.
-    #[inline]
-    pub(super) fn prefetch_key(self, place: Place, index: usize) {
-        place.source(self.keys.0, self.keys.1, self.keys.2).prefetch(index);
-    }
-
     /// The `len` items from `start` on, to read.
     #[inline]
     pub(super) fn source(self, place: Place, start: usize, len: u32) -> Source<W> {

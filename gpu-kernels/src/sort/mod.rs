@@ -1,16 +1,23 @@
 //! Stable sorts, of a whole array or of segments.
 //!
 //! A block sorts a few thousand items in shared memory ([`finish`]). Anything longer is first cut
-//! down to that size by its highest varying byte or by quantiles, as often as it takes ([`partition`]). Short
-//! segments share a block ([`windows`]), and long ones join the partition ([`survey`]).
+//! down to that size by its highest varying byte or by quantiles, as often as it takes
+//! ([`partition`]). Short segments share a block ([`windows`]), and long ones join the partition
+//! ([`survey`]).
+
+// To read the partition: `partition`, `work`, `count`, `scatter` and `team`, and for the choice of
+// buckets `splitter`, `glance` and `quantiles`. To read the block's sort: `finish`, `room` and
+// `arrange`, then `bins`, `staged` and `crowd`, or for crowded keys `radix` and `merge`.
 
 mod arrange;
 mod bins;
 mod count;
 mod crowd;
 mod finish;
+mod glance;
 mod heads;
 mod items;
+mod lane_order;
 mod lean;
 mod merge;
 mod partition;
@@ -38,7 +45,7 @@ pub use work::{CONTROL_WORDS, Chunk, DIGITS, Job, Plan, TALLY_WORDS};
 use crate::{
     key::{Bits, Coding},
     offsets::Offsets,
-    tuning::{self, Sorting},
+    tuning::{self, Finishing, Sorting},
 };
 
 /// The input, the output and the spare copy of the keys and of the values, the coding, and `$rest`.
@@ -61,7 +68,7 @@ pub trait Widths: Sized {
     /// The bytes of a key and its value.
     const BYTES: usize =
         size_of::<Self::Key>() + if Self::PAIRS { size_of::<Self::Value>() } else { 0 };
-    /// Whether a sample can choose the first buckets.
+    /// Whether a sample can choose the first buckets, and a pivot later ones.
     const SAMPLED: bool = Self::Key::BITS == 32;
     /// The kernels' tiles.
     const SHAPE: Sorting =
@@ -71,13 +78,15 @@ pub trait Widths: Sized {
     type Partition: Kernel<Params = params!(Out<u32>, Out<Chunk>, Out<u32>, Out<Job>)>;
     /// Runs [`finish`].
     type Finish: Kernel<Params = params!(Out<u32>, In<Job>)>;
+    /// The same, for long jobs.
+    type FinishLong: Kernel<Params = <Self::Finish as Kernel>::Params>;
     /// Runs [`windows`].
     type Windows: Kernel<Params = params!(In<u32>, In<Window>, In<u32>, bool)>;
 }
 
 macro_rules! kernel_over_items {
     (#[$options:meta] $name:ident($items:ident: $widths:ident, $($rest:tt)*) $body:block) => {
-        #[doc = concat!("See [`", stringify!($name), "`](super::", stringify!($name), ").")]
+        /// An instance of the generic function that it calls.
         #[$options]
         pub fn $name(
             keys: In<Key>,
@@ -110,6 +119,8 @@ macro_rules! widths {
             type Key = $key;
             type Value = $value;
             const SHAPE: Sorting = $name::SHAPE;
+            const JOBS: Finishing = SHAPE.jobs;
+            const LONG: Finishing = SHAPE.long_jobs;
 
             impl Widths for $name {
                 type Key = Key;
@@ -117,6 +128,7 @@ macro_rules! widths {
                 const PAIRS: bool = $pairs;
                 type Partition = partition;
                 type Finish = finish;
+                type FinishLong = finish_long;
                 type Windows = windows;
             }
 
@@ -132,20 +144,27 @@ macro_rules! widths {
             }
 
             kernel_over_items! {
-                #[kernel(block = SHAPE.threads, min_blocks = SHAPE.blocks)]
+                #[kernel(block = JOBS.threads, min_blocks = JOBS.blocks)]
                 finish(items: $name, plan: Plan, control: Out<u32>, jobs: In<Job>) {
-                    super::finish::<_, { SHAPE.rows }>(items, plan, control, jobs);
+                    super::finish::<_, { JOBS.rows }>(items, plan, control, jobs, JOBS.ahead);
                 }
             }
 
             kernel_over_items! {
-                #[kernel(block = SHAPE.threads, min_blocks = SHAPE.blocks)]
+                #[kernel(block = LONG.threads, min_blocks = LONG.blocks)]
+                finish_long(items: $name, plan: Plan, control: Out<u32>, jobs: In<Job>) {
+                    super::finish::<_, { LONG.rows }>(items, plan, control, jobs, LONG.ahead);
+                }
+            }
+
+            kernel_over_items! {
+                #[kernel(block = JOBS.threads, min_blocks = JOBS.blocks)]
                 windows(
                     items: $name, plan: Plan, control: In<u32>, table: In<Window>,
                     offsets: In<u32>, wide: bool
                 ) {
                     let offsets = Offsets::new(offsets, wide);
-                    super::windows::<_, { SHAPE.rows }>(items, plan, control, table, offsets);
+                    super::windows::<_, { JOBS.rows }>(items, plan, control, table, offsets);
                 }
             }
         }

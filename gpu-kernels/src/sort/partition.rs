@@ -5,14 +5,17 @@ use warpkit_device::prelude::*;
 use super::{
     Items, Job, Place, Plan, Widths,
     count::{Counters, Tallies, count},
+    glance,
     lean::{clear, me, sum_before},
-    quantiles,
     scatter::{Bucket, scatter},
     share::{Share, tiles},
     splitter::Splitter,
     work::{DIGITS, Range, Task, Work},
 };
-use crate::key::{Bits, Coding};
+use crate::{
+    key::{Bits, Coding},
+    tuning::SORT_NARROWING,
+};
 
 /// Two threads for each digit.
 pub const PARTITION_THREADS: usize = 2 * DIGITS;
@@ -28,26 +31,21 @@ pub fn partition<W: Widths, const ROWS: usize>(items: Items<W>, work: Work, tall
     if me() == 0 {
         plan.set(0, work.plan);
     }
-    if W::SAMPLED {
-        quantiles::prefetch_glance(items, work.plan);
-    }
     let work = || Work { plan: plan.get(0), ..work };
     clear(task.cast());
     thread::sync_threads();
-    // A block decides once, with its first task.
-    let mut may_sample = W::SAMPLED;
+    let mut is_first = true;
     loop {
         if me() == 0 {
             task.set(0, work().next_task(task.get(0)));
         }
-        let wants_sample = may_sample && me() < warp::SIZE && {
+        let is_uneven = W::SAMPLED && me() < warp::SIZE && {
             warp::sync_warp(warp::ALL);
-            // Only a task of the first level shows that the keys are still where they were.
-            task.get(0).phase < 2 && quantiles::is_worth_a_sample(items, plan.get(0))
+            glance::is_uneven(items, plan.get(0), task.get(0), is_first)
         };
-        may_sample = false;
-        if thread::sync_threads_or(wants_sample) && W::SAMPLED {
-            split_by_sample(items, task, plan.get(0));
+        is_first = false;
+        if thread::sync_threads_or(is_uneven) && W::SAMPLED {
+            change_splitter(items, task, plan.get(0));
         }
 
         let Task { chunk, phase, tasks, .. } = task.get(0);
@@ -82,10 +80,16 @@ pub fn partition<W: Widths, const ROWS: usize>(items: Items<W>, work: Work, tall
     }
 }
 
-/// Changes the task's splitter if a sample calls for it.
+/// Has the task split its range by a sample or around a pivot, if that is better.
 #[inline]
-fn split_by_sample<W: Widths>(items: Items<W>, task: Shared<Task>, plan: Plan) {
-    if let Some(splitter) = Splitter::from_sample(items, plan) {
+fn change_splitter<W: Widths>(items: Items<W>, task: Shared<Task>, plan: Plan) {
+    let range = task.get(0).chunk.range();
+    let splitter = if task.get(0).phase < 2 {
+        Splitter::from_sample(items, plan)
+    } else {
+        glance::pivot(items, range).map(|pivot| range.splitter.around(pivot, items.coding))
+    };
+    if let Some(splitter) = splitter {
         if me() == 0 {
             let mut changed = task.get(0);
             changed.chunk.splitter = splitter;
@@ -133,9 +137,11 @@ fn list_buckets<K: Bits>(
         return;
     }
     if len > work.plan.capacity as usize {
+        let needs_two_more = level == 1 && len / DIGITS > work.plan.capacity as usize;
+        let fewer = if needs_two_more { SORT_NARROWING } else { 0 };
         let splitter = match alike {
             Some(_) => Splitter::of_low(bits),
-            None => range.splitter.of_my_bucket(coding),
+            None => range.splitter.of_my_bucket(coding, fewer),
         };
         work.add_range(level, Range { start, len, place, splitter });
     } else {

@@ -3,6 +3,8 @@
 //! The keys' values are cut into cells: a power of two each for floats and for small integers, and a
 //! 512th of all for large ones. A sample tells each cell's share of the buckets, and the cell spreads
 //! its keys evenly over that share. Whatever the sample, a later key never has an earlier bucket.
+//!
+//! The same lines can cut a later range in three, around a key that most of its items have.
 
 use warpkit_device::prelude::*;
 
@@ -10,19 +12,20 @@ use super::{
     Items, PARTITION_THREADS, Plan, Widths,
     lean::{me, sum_before},
     share::tiles,
-    splitter::digit,
     work::DIGITS,
 };
 use crate::{
     key::{Bits, Coding},
     sample,
-    tuning::{SORT_LEAST_SAMPLE, SORT_UNEVEN_GLANCE, sort_uneven_cell},
+    tuning::{SORT_LEAST_SAMPLE, sort_uneven_cell},
 };
 
 /// The cells of the keys of one sign.
 const CELLS: usize = 288;
 /// The quantiles take so much from the front of the partition's dynamic shared memory.
 pub const QUANTILE_BYTES: usize = 2 * CELLS * size_of::<Line>();
+/// The bucket of a pivot.
+pub(super) const PIVOT_BUCKET: usize = 1;
 /// Buckets are worked out with so many bits after the point.
 const POINT: u32 = u32::BITS - DIGITS.ilog2();
 
@@ -49,11 +52,11 @@ fn cell(key: u32) -> usize {
 ///
 /// # Safety
 ///
-/// [`fit`] has returned `true` in this block.
+/// In this block, [`fit`] has returned `true` or [`fit_around`] has been called.
 #[inline]
 pub(super) unsafe fn bucket<K: Bits>(key: K) -> usize {
     let key = key.into() as u32;
-    // SAFETY: a rank is at most 255 + 31, and `fit` found room for the cells of both signs.
+    // SAFETY: a rank is at most 255 + 31, and `fill` found room for the cells of both signs.
     let line: Line = unsafe { shared::dynamic().get_unchecked(cell(key)) };
     let key = key.max(line.least).min(line.greatest);
     (key.wrapping_mul(line.slope).wrapping_add(line.offset) >> POINT) as usize
@@ -77,42 +80,35 @@ pub(super) unsafe fn bounds<K: Bits>(wanted: usize, coding: Coding<K>) -> (u32, 
     (least, greatest)
 }
 
-/// Starts to bring the keys that [`is_worth_a_sample`] reads into the L2 cache.
+/// Gives the keys before a `pivot`, those equal to it and those after it a bucket each, if they have
+/// its sign. None is encoded. The whole block calls this, and a barrier ends it.
 #[inline]
-pub(super) fn prefetch_glance<W: Widths>(items: Items<W>, plan: Plan) {
-    if plan.samples > 0 && me() < warp::SIZE {
-        items.prefetch_key(plan.place, glance_at(plan));
-    }
+pub(super) fn fit_around<K: Bits>(pivot: K, coding: Coding<K>) {
+    let backwards = (coding.encode(pivot) ^ pivot).into() % 2 == 1;
+    let (pivot, one) = (pivot.into() as u32, 1u32 << POINT);
+    let slope = if backwards { one.wrapping_neg() } else { one };
+    let offset = ((PIVOT_BUCKET as u32) << POINT).wrapping_sub(pivot.wrapping_mul(slope));
+    fill(Line { least: pivot.saturating_sub(1), greatest: pivot.saturating_add(1), slope, offset });
 }
 
-/// A short sort has time for a sample only if a glance at one key for each lane calls for it. The
-/// block's first warp calls this.
+/// Gives every cell this `line`. A barrier ends this.
 #[inline]
-pub(super) fn is_worth_a_sample<W: Widths>(items: Items<W>, plan: Plan) -> bool {
-    if plan.samples as usize != SORT_LEAST_SAMPLE {
-        return plan.samples > 0;
+fn fill(line: Line) -> Shared<Line> {
+    let lines = shared::dynamic::<Line>().slice(..2 * CELLS);
+    for cell in [me(), me() + PARTITION_THREADS] {
+        if cell < lines.len() {
+            lines.set(cell, line);
+        }
     }
-    let top_byte = digit(items.key(plan.place, glance_at(plan)), POINT) as u32;
-    warp::any(warp::ALL, warp::match_any(warp::ALL, top_byte).count_ones() >= SORT_UNEVEN_GLANCE)
-}
-
-#[inline]
-fn glance_at(plan: Plan) -> usize {
-    sample::index(me(), plan.whole / warp::SIZE)
+    thread::sync_threads();
+    lines
 }
 
 /// Fits a line to each cell's sample, or returns `false` if the top byte splits the keys well enough.
 /// Every block takes the same sample, so all agree. The lines are usable after a barrier.
 #[inline]
 pub(super) fn fit<W: Widths>(items: Items<W>, plan: Plan) -> bool {
-    let lines = shared::dynamic::<Line>().slice(..2 * CELLS);
-    let empty = Line { least: u32::MAX, greatest: 0, slope: 0, offset: 0 };
-    for cell in [me(), me() + PARTITION_THREADS] {
-        if cell < lines.len() {
-            lines.set(cell, empty);
-        }
-    }
-    thread::sync_threads();
+    let lines = fill(Line { least: u32::MAX, greatest: 0, slope: 0, offset: 0 });
     each_sampled(items, plan, |key| {
         let [least, greatest, count] =
             [0, 1, 2].map(|word| lines.cast::<u32>().atomic(4 * cell(key) + word));

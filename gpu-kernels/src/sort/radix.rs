@@ -4,8 +4,8 @@ use warpkit_device::prelude::*;
 
 use super::{
     Widths,
+    lane_order::LaneOrder,
     lean::{me, sum_before},
-    scatter::take_in_lane_order,
     share::Share,
     splitter::digit,
     staged::Staged,
@@ -104,15 +104,14 @@ pub(super) unsafe fn radix_sort<W: Widths, const ROWS: usize>(
         counts_to_starts(counters);
         thread::sync_threads();
 
-        let (mine, below, all) = (mine.afresh(), (1 << lane) - 1, warp::ballot(warp::ALL, true));
+        let (mine, lane_order) = (mine.afresh(), LaneOrder::new());
         let rows = Share::<ROWS>::first_rows(len.div_ceil(thread::block_dim_x() as u32));
         for (row, &item) in items.iter().enumerate() {
             if !rows.has(row) {
                 break;
             }
             let position = if keeps_order {
-                // Lanes with no item come after all of their warp's items, and displace nothing.
-                take_in_lane_order(own, digit_of(item.0) as u32, below, all)
+                lane_order.take(own, digit_of(item.0) as u32)
             } else {
                 own.atomic(digit_of(item.0)).fetch_add(mine.has(row).into(), Ordering::Relaxed)
             };

@@ -12,7 +12,7 @@ use super::{
     radix::counter_words,
     staged::{PROBE, Staged},
 };
-use crate::{key::Bits, tuning::Sorting};
+use crate::{key::Bits, tuning::Finishing};
 
 /// The words that hold the bins, and then perhaps the counters of a radix sort.
 #[inline]
@@ -21,10 +21,14 @@ const fn counting_words(rows: usize, threads: usize) -> usize {
     if bins > counters { bins } else { counters }
 }
 
-/// The shared memory of [`finish`] for jobs of `rows` rows, or of [`windows`](super::windows) if
-/// they are `segmented`.
-pub const fn finish_shared_bytes<W: Widths>(rows: usize, segmented: bool) -> usize {
-    let Sorting { threads, rows: most, .. } = W::SHAPE;
+/// The shared memory of [`finish`](super::finish) in blocks of this `shape`, for jobs of `rows` rows,
+/// or of [`windows`](super::windows) if they are `segmented`.
+pub const fn finish_shared_bytes<W: Widths>(
+    shape: Finishing,
+    rows: usize,
+    segmented: bool,
+) -> usize {
+    let Finishing { threads, rows: most, .. } = shape;
     let tag = if W::PAIRS || segmented { size_of::<u16>() } else { 0 };
     let words = counting_words(most, threads) + Heads::words(most * threads);
     words * size_of::<u32>() + (rows * threads + PROBE) * (W::BYTES + tag)

@@ -10,6 +10,7 @@ use super::{
     Items, PARTITION_THREADS, Plan, Widths,
     count::Counters,
     items::Pairs,
+    lane_order::LaneOrder,
     lean::{me, sum_before},
     share::Share,
     splitter::Splitter,
@@ -131,14 +132,11 @@ pub(super) fn scatter<W: Widths, const ROWS: usize>(
         thread::sync_threads();
 
         // Put the items there.
-        let (copy, share) = (counters.mine(), mine());
-        let below = (1 << (me() % warp::SIZE)) - 1;
-        let all = warp::ballot(warp::ALL, true);
+        let (copy, share, lane_order) = (counters.mine(), mine(), LaneOrder::new());
         let take = |row: usize| {
             let digit = bytes[row / 4] >> (row % 4 * 8);
             if W::PAIRS {
-                // Lanes with no item come after all of their warp's items, and displace nothing.
-                take_in_lane_order(copy, digit, below, all)
+                lane_order.take(copy, digit)
             } else {
                 copy.atomic(if share.has(row) { digit as usize % DIGITS } else { DIGITS })
                     .fetch_add(1, Ordering::Relaxed)
@@ -236,27 +234,4 @@ unsafe fn leave<W: Widths, const N: usize>(
             },
         );
     }
-}
-
-/// Adds one to the warp's counter of the low byte of `digit` for each lane, lowest first, and returns
-/// the value before. `all` is [`warp::ALL`], which the compiler must not know.
-#[inline]
-pub(super) fn take_in_lane_order(counters: Shared<u32>, digit: u32, below: u32, all: u32) -> u32 {
-    let (mut alike, digit) = (warp::ALL, thread::opaque(digit));
-    for bit in 0..DIGITS.ilog2() {
-        // LLVM would test the bit twice, in different ways.
-        let set = thread::opaque(digit & (1 << bit)) != 0;
-        let lanes = warp::ballot(warp::ALL, set);
-        // This is `!lanes` on the multiplier, which is idle while the logic unit is not.
-        alike = thread::opaque(
-            alike & if set { lanes } else { lanes.wrapping_mul(all).wrapping_add(all) },
-        );
-    }
-    let first = counters.get(digit as usize % DIGITS);
-    warp::sync_warp(warp::ALL);
-    if alike & below == 0 {
-        counters.set(digit as usize % DIGITS, first + alike.count_ones());
-    }
-    warp::sync_warp(warp::ALL);
-    first + (alike & below).count_ones()
 }

@@ -21,7 +21,10 @@ pub(super) fn digit<K: Bits>(key: K, shift: u32) -> usize {
 pub(super) struct Splitter(u32);
 
 impl Splitter {
-    const SAMPLED: u32 = 1 << 16;
+    /// The digits come from the lines of [`quantiles`], which this block has fitted.
+    const LINES: u32 = 1 << 16;
+    /// Those lines are around a pivot.
+    const PIVOT: u32 = 1 << 17;
 
     /// For keys that agree in all but so many low `bits`.
     #[inline]
@@ -29,11 +32,14 @@ impl Splitter {
         Self(bits)
     }
 
-    /// For encoded keys between two of one sign.
+    /// For encoded keys between two of one sign. A digit that is not the last has `fewer` bits.
     #[inline]
-    fn between(least: u32, greatest: u32) -> Self {
+    fn between(least: u32, greatest: u32, fewer: u32) -> Self {
         let mut shift = (greatest - least).width().saturating_sub(DIGIT_BITS);
         shift += u32::from((greatest >> shift) - (least >> shift) >= DIGITS as u32);
+        if shift > 0 {
+            shift = (shift + fewer).min(u32::BITS - DIGIT_BITS);
+        }
         let bits = if least == greatest { 0 } else { shift + DIGIT_BITS };
         Self((digit(least, shift) as u32) << 8 | bits)
     }
@@ -42,12 +48,20 @@ impl Splitter {
     /// The whole block calls this, and can use the result after a barrier.
     #[inline]
     pub fn from_sample<W: Widths>(items: Items<W>, plan: Plan) -> Option<Self> {
-        quantiles::fit(items, plan).then_some(Self(Self::SAMPLED | W::Key::BITS))
+        quantiles::fit(items, plan).then_some(Self(Self::LINES | W::Key::BITS))
+    }
+
+    /// For a range after the first, around one of its keys. The whole block calls this, and a barrier
+    /// ends it.
+    #[inline]
+    pub fn around<K: Bits>(self, pivot: K, coding: Coding<K>) -> Self {
+        quantiles::fit_around(pivot, coding);
+        Self(self.0 | Self::LINES | Self::PIVOT)
     }
 
     #[inline]
-    fn is_sampled<K: Bits>(self) -> bool {
-        K::BITS == 32 && self.0 & Self::SAMPLED != 0
+    fn has_lines<K: Bits>(self) -> bool {
+        K::BITS == 32 && self.0 & Self::LINES != 0
     }
 
     /// How many low bits are unsettled. With none, the items only have to reach the output.
@@ -62,15 +76,20 @@ impl Splitter {
         self.bits().saturating_sub(DIGIT_BITS)
     }
 
-    /// For the keys in this pair of threads' bucket.
+    /// For the keys in this pair of threads' bucket. Those of the first level can take `fewer` bits.
     #[inline]
-    pub fn of_my_bucket<K: Bits>(self, coding: Coding<K>) -> Self {
-        if !self.is_sampled::<K>() {
-            return Self::of_low(self.shift());
+    pub fn of_my_bucket<K: Bits>(self, coding: Coding<K>, fewer: u32) -> Self {
+        if !self.has_lines::<K>() {
+            Self::of_low(self.shift() + fewer)
+        } else if self.0 & Self::PIVOT == 0 {
+            // SAFETY: this block has fitted the lines.
+            let (least, greatest) = unsafe { quantiles::bounds(me() / 2, coding) };
+            Self::between(least, greatest, fewer)
+        } else if me() / 2 == quantiles::PIVOT_BUCKET {
+            Self::of_low(0)
+        } else {
+            Self(self.0 & !(Self::LINES | Self::PIVOT))
         }
-        // SAFETY: a sampled splitter comes from this block's call of `fit`.
-        let (least, greatest) = unsafe { quantiles::bounds(me() / 2, coding) };
-        Self::between(least, greatest)
     }
 
     /// The digit whose bucket is this pair of threads', given `any` key of the range.
@@ -82,7 +101,7 @@ impl Splitter {
         let (any, shift) = (coding.encode(any), self.shift());
         let wanted = digit((self.0 >> 8) + me() as u32 / 2, 0);
         let change = K::truncate((digit(any, shift) ^ wanted) as u64) << shift;
-        if self.is_sampled::<K>() { wanted } else { digit(coding.decode(any ^ change), shift) }
+        if self.has_lines::<K>() { me() / 2 } else { digit(coding.decode(any ^ change), shift) }
     }
 
     /// [`Share::in_groups`], which also gives `start` the row's key, not encoded, and its digit.
@@ -94,8 +113,8 @@ impl Splitter {
         start: impl Fn(usize, K, usize) -> T,
         end: impl FnMut(usize, T),
     ) {
-        if self.is_sampled::<K>() {
-            // SAFETY: a sampled splitter comes from this block's call of `fit`.
+        if self.has_lines::<K>() {
+            // SAFETY: this block has fitted the lines.
             let start = |row, key| start(row, key, unsafe { quantiles::bucket(key) });
             mine.in_groups(|row| start(row, key(row)), end);
         } else {

@@ -10,14 +10,16 @@ pub const DIGITS: usize = 256;
 /// A chunk's tally: a count for each digit, and then the bits that vary.
 pub const TALLY_WORDS: usize = DIGITS + 8;
 
-/// A 64-bit key has a level for each byte, and a shorter one needs fewer even with quantiles. One more
-/// copies what is left in the wrong place, and one is empty.
+/// A 64-bit key has a level for each byte, and one more after a narrow digit. A shorter key needs no
+/// more, even with quantiles and pivots. A last level copies what is left in the wrong place.
 const LEVELS: usize = 10;
+/// Each level has two, and an empty one ends the partition.
+const PHASES: usize = 2 * LEVELS + 1;
 /// Counters lie a sector apart, so that those who poll one do not delay the others.
 const SECTOR: usize = 8;
-/// The words that are zero when a sort starts: three counters for each phase, two phases a level.
+/// The words that are zero when a sort starts: three counters for each phase, and a flag.
 /// They are followed by a counter for each chunk, which resets itself.
-pub const CONTROL_WORDS: usize = (2 * LEVELS * 3 + 1) * SECTOR;
+pub const CONTROL_WORDS: usize = (3 * PHASES + 1) * SECTOR;
 /// Set if the offsets of a segmented sort are bad.
 pub(super) const REFUSED: usize = CONTROL_WORDS - SECTOR;
 
@@ -46,7 +48,7 @@ pub struct Plan {
     pub tallies: u32,
     /// A window of segments has two to this power items.
     pub window_bits: u32,
-    /// How many keys can choose the first buckets: none, or a power of two.
+    /// How many keys can choose the first buckets: a power of two, or none, and then no pivots either.
     pub samples: u32,
 }
 
@@ -241,6 +243,12 @@ impl Work {
         } else {
             self.list(phase / 2).get(ticket as usize)
         };
+        self.task_of(chunk, phase, ticket, tasks)
+    }
+
+    /// Finds the chunk's team, and its items in this `phase`.
+    #[inline]
+    fn task_of(self, chunk: Chunk, phase: u32, listed: u32, tasks: u32) -> Task {
         // Short chunks form no teams, so teams begin half a chunk apart, and their starts number them.
         let runs_apart = (self.plan.chunk / 64).max(1);
         let is_short = chunk.stride() < runs_apart * warp::SIZE as u32;
@@ -249,7 +257,7 @@ impl Work {
         let (alone, team) = (leader.extent(1), leader.extent(members));
         let number = (team.0 / warp::SIZE) as u32 / runs_apart;
         let cursors = if team.1 > alone.1 { self.plan.tallies + number } else { 0 };
-        let (start, len) = if phase % 2 == 0 { chunk.extent(1) } else { team };
-        Task { chunk, start, len, listed: ticket, phase, tasks, cursors, leader: leader.index }
+        let (start, len) = if phase.is_multiple_of(2) { chunk.extent(1) } else { team };
+        Task { chunk, start, len, listed, phase, tasks, cursors, leader: leader.index }
     }
 }

@@ -7,28 +7,60 @@ pub struct Sorting {
     pub partition_rows: usize,
     /// How many blocks of a partition write side by side. A power of two, below 128.
     pub team: usize,
-    /// Threads in a block that sorts in shared memory.
-    pub threads: usize,
-    /// The most rows that such a block sorts. They hold a little over a power of two.
-    pub rows: usize,
-    /// How many such blocks share a multiprocessor.
-    pub blocks: usize,
+    /// The blocks that sort jobs and windows of segments.
+    pub jobs: Finishing,
+    /// Those that take a whole multiprocessor, where that [saves a level](sort_wants_long_jobs).
+    pub long_jobs: Finishing,
     /// A thread sorts a segment by itself if none in its block is longer than this.
     pub short: usize,
 }
 
+/// A block that sorts in shared memory.
+#[derive(Clone, Copy, Debug)]
+pub struct Finishing {
+    /// Its threads.
+    pub threads: usize,
+    /// The most rows that it sorts.
+    pub rows: usize,
+    /// How many such blocks share a multiprocessor.
+    pub blocks: usize,
+    /// A block prefetches the job that is so far down the list, if not zero. That pays where it has
+    /// no neighbour to work while it waits.
+    pub ahead: u32,
+}
+
 /// A sort of keys and values of so many bytes. No values have none.
 pub const fn sort(key: usize, value: usize) -> Sorting {
-    let (partition_rows, threads, rows) = match (key, value) {
-        (4, 0) => (24, 512, 17),
-        (4, 4) => (16, 512, 17),
-        (4, _) => (8, 512, 9),
-        (_, 0) => (12, 256, 33),
-        _ => (8, 256, 18),
+    // A job holds a little over a power of two, unless shared memory runs out first.
+    let (partition_rows, threads, rows, long_rows) = match (key, value) {
+        (4, 0) => (24, 512, 17, 33),
+        (4, 4) => (16, 512, 17, 33),
+        (4, _) => (10, 512, 13, 27),
+        (_, 0) => (12, 256, 33, 33),
+        _ => (8, 256, 18, 18),
     };
-    let (team, short) = (if value == 0 { 32 } else { 8 }, if key + value == 4 { rows } else { 0 });
-    Sorting { partition_rows, team, threads, rows, blocks: 2, short }
+    Sorting {
+        partition_rows,
+        team: if value == 0 { 32 } else { 8 },
+        jobs: Finishing { threads, rows, blocks: 2, ahead: 0 },
+        long_jobs: Finishing { threads: 512, rows: long_rows, blocks: 1, ahead: 128 },
+        short: if key + value == 4 { rows } else { 0 },
+    }
 }
+
+/// Whether jobs of `long` items are likely to spare a sort of `len` a level that `short` ones need.
+pub fn sort_wants_long_jobs(len: usize, short: usize, long: usize) -> bool {
+    // A lone block that is full takes as long as a level. Buckets of even keys are all but equal
+    // after one level, and those of quantiles differ twofold after two.
+    let after_none = (short + 1..=long * 3 / 4).contains(&len);
+    let after_one = (short - short / 32..=long).contains(&(len >> 8));
+    let after_two = (short / 2..=long).contains(&(len >> 16));
+    long > short && (after_none || after_one || after_two)
+}
+
+/// A second level whose buckets would need a third takes so many bits fewer. Both then write longer
+/// runs, and the third has fewer ranges.
+pub const SORT_NARROWING: u32 = 2;
 
 /// A block gives up ranking its `len` keys only if this many share a bin. A power of two.
 #[inline]
@@ -73,6 +105,11 @@ pub fn sort_sample(len: usize) -> usize {
 /// The least sample is taken only if so many of 32 keys have one top byte, as even keys do about once
 /// in a million times.
 pub const SORT_UNEVEN_GLANCE: u32 = 6;
+
+/// So many levels after the first can split a range around a pivot.
+pub const SORT_PIVOT_LEVELS: u32 = 3;
+/// They do if so many of 32 keys are equal.
+pub const SORT_PIVOT_GLANCE: u32 = 16;
 
 /// Keys are uneven if a 512th of all values has more than this of so many `samples`.
 #[inline]

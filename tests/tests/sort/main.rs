@@ -30,7 +30,7 @@ fn pick<T>(stream: &Stream, simulated: T, real: T) -> T {
 #[test]
 fn lengths_around_a_row_and_a_job() {
     on_each_device(|stream| {
-        let lengths = lengths_around(512).chain(8703..=8705);
+        let lengths = lengths_around(512).chain(8703..=8705).chain(12672..=12673);
         for (turn, len) in
             lengths.chain(pick(stream, vec![], lengths_around(12288).collect())).enumerate()
         {
@@ -75,9 +75,26 @@ fn keys_that_crowd_in_one_block() {
         let keys: Vec<u32> =
             (0..3000).map(|i| if i % 70 == 0 { i } else { i * 1_000_003 }).collect();
         Call::nth(0).pairs::<_, u32>(stream, &keys)?;
+        // Sorted, so that equal keys are neighbours.
+        let keys: Vec<_> = (0..3000u32).map(|i| i / 100 * 100_000_007).collect();
+        Call::nth(1).pairs::<_, u32>(stream, &keys)?;
         // Few values, of which two share a bin.
         let keys = random(1, 3000, |rng| [rng.u32(..20) << 27, 1][usize::from(rng.u8(..) < 9)]);
         Call::nth(2).keys(stream, &keys)
+    });
+}
+
+#[test]
+fn long_jobs() {
+    on_each_device(|stream| {
+        for (widths, kind) in ALL_KEYS.into_iter().rev().enumerate() {
+            // One of them, and on a GPU one for each bucket of the first level.
+            let one = if widths % 6 < 4 { 9001 } else { 6001 };
+            for len in pick(stream, vec![one], vec![one, 2_200_001]) {
+                Call::nth(widths / 2).any_widths(stream, widths, kind, len)?;
+            }
+        }
+        Ok(())
     });
 }
 
@@ -86,7 +103,11 @@ fn arrays_past_the_l2_cache() {
     on_gpu(|stream| {
         Call::nth(0).pairs::<i32, u32>(stream, &make(SmallRange, 6_000_001))?;
         Call::nth(3).pairs::<f32, u64>(stream, &make(Normal, 3_000_001))?;
-        Call::nth(1).keys::<u64>(stream, &make(Random, 3_000_001))
+        Call::nth(1).keys::<u64>(stream, &make(Random, 3_000_001))?;
+        // One first bucket needs two more levels, so the next digit is narrow.
+        let mut keys = random(2, 5_000_001, |rng| rng.i64(-1 << 56..0));
+        keys[77] = 5;
+        Call::nth(1).pairs::<_, u32>(stream, &keys)
     });
 }
 

@@ -83,6 +83,23 @@ fn a_common_value_beside_keys_that_the_sample_misses() {
     });
 }
 
+/// Each common value has neighbours at every distance, which no byte rids it of. Once the commonest
+/// is out of the way, the next is the pivot of a later level.
+#[test]
+fn common_values_among_their_neighbours() {
+    at_each_length(|stream, len| {
+        for common in [0x4040_4040, 0xc040_4040] {
+            let keys = random(7, 2 * len, |rng| {
+                let near = rng.i32(..) >> rng.u32(9..32);
+                let distance = [0, 0, 0, 0, 0, 0, 3, 3, 3, near][rng.usize(..10)];
+                f32::from_bits(u32::wrapping_add_signed(common, distance))
+            });
+            check(stream, &keys, Order::Ascending)?;
+        }
+        Ok(())
+    });
+}
+
 /// Each level leaves a long range, and the late ones are cut into short chunks.
 #[test]
 fn clusters_within_clusters() {

@@ -1,6 +1,7 @@
 //! Sorts, of whole arrays and of segments.
 
 mod run;
+mod sizes;
 
 use gpu_kernels::{
     key::{Coding, Key, Order},

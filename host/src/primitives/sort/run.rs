@@ -1,20 +1,17 @@
-//! Sizes a sort's scratch, and launches its kernels.
+//! Takes a sort's scratch, and launches its kernels.
 
 use gpu_kernels::{
     key::{Bits, Coding},
     sort::{
-        CONTROL_WORDS, Chunk, DIGITS, Job, PARTITION_THREADS, Place, Plan, QUANTILE_BYTES,
-        SURVEY_STRETCHES, TALLY_WORDS, TEAM_ITEMS, Widths, Window, finish_shared_bytes, survey,
+        CONTROL_WORDS, Chunk, Job, Place, Plan, SURVEY_STRETCHES, TALLY_WORDS, Widths, Window,
+        survey,
     },
-    tuning::{
-        SORT_CHUNKS_PER_BLOCK, SORT_LEAST_CHUNK, SORT_LEAST_SHARE, SORT_SHORT_CHUNKS, sort_sample,
-    },
+    tuning::{sort_sample, sort_wants_long_jobs},
 };
 
-use crate::{Error, Grid, Pod, Result, Slice, SliceMut, Stream};
+use super::sizes::{Cuts, Tile};
+use crate::{Error, Grid, Kernel, Pod, Result, Slice, SliceMut, Stream};
 
-/// An upper bound on the `shared_array!`s of the partition, and of the other kernels.
-const STATIC_BYTES: (usize, usize) = (24 << 10, 1 << 10);
 /// The kernels count runs of 32 items in 32 bits.
 const MOST_ITEMS: usize = 1 << 36;
 
@@ -50,7 +47,30 @@ impl Stream {
         request: Request,
         coding: Coding<W::Key>,
     ) -> Result<()> {
-        let Request { keys, values, offsets } = request;
+        let len = request.keys.output.len() / size_of::<W::Key>();
+        if len > MOST_ITEMS {
+            return Err(Error::InvalidArgument(format!(
+                "a sort takes at most 2^36 items, not {len}"
+            )));
+        }
+        let (room, segmented) =
+            (self.device().properties().max_shared_bytes, request.offsets.is_some());
+        let [short, long] = [W::SHAPE.jobs, W::SHAPE.long_jobs]
+            .map(|shape| Tile::of_job::<W>(shape, segmented, room));
+        if !segmented && sort_wants_long_jobs(len, short.items, long.items) {
+            self.launch_sort::<W, W::FinishLong>(request, coding, long)
+        } else {
+            self.launch_sort::<W, W::Finish>(request, coding, short)
+        }
+    }
+
+    /// The kernel `Finish` sorts jobs of up to `job`.
+    fn launch_sort<W: Widths, Finish: Kernel<Params = <W::Finish as Kernel>::Params>>(
+        &self,
+        Request { keys, values, offsets }: Request,
+        coding: Coding<W::Key>,
+        job: Tile,
+    ) -> Result<()> {
         let place = if keys.input.is_some() { Place::INPUT } else { Place::OUTPUT };
         let (keys_in, mut keys_out) = (keys.input, keys.output.cast::<W::Key>());
         let (len, nothing) = (keys_out.len(), keys_out.alias().nothing::<u8>());
@@ -58,11 +78,6 @@ impl Stream {
             Some(Column { input, output }) => (input, output.cast::<W::Value>()),
             None => (None, nothing.nothing_mut()),
         };
-        if len > MOST_ITEMS {
-            return Err(Error::InvalidArgument(format!(
-                "a sort takes at most 2^36 items, not {len}"
-            )));
-        }
         let keys_in = keys_in.unwrap_or(nothing).cast::<W::Key>();
         let values_in = values_in.unwrap_or(nothing).cast::<W::Value>();
         macro_rules! launch {
@@ -76,58 +91,35 @@ impl Stream {
             }};
         }
 
-        let room = self.device().properties().max_shared_bytes;
-        let bytes_for = |rows| finish_shared_bytes::<W>(rows, offsets.is_some());
-        let fits = |&rows: &usize| bytes_for(rows) + STATIC_BYTES.1 <= room;
-        let rows = (1..=W::SHAPE.rows).rfind(fits).unwrap_or(1);
-        let (capacity, finish_bytes) = (rows * W::SHAPE.threads, bytes_for(rows));
-        let (room, row_bytes) = (room.saturating_sub(STATIC_BYTES.0), PARTITION_THREADS * W::BYTES);
-        let sampled = W::SAMPLED && offsets.is_none() && room >= QUANTILE_BYTES + row_bytes;
-        let quantile_bytes = if sampled { QUANTILE_BYTES } else { 0 };
-        let tile_rows = ((room - quantile_bytes) / row_bytes).clamp(1, W::SHAPE.partition_rows);
-        let tile = tile_rows * PARTITION_THREADS;
-        let partition_bytes = quantile_bytes + tile * W::BYTES;
+        let card = self.device().properties();
+        let (tile, sampled) = Tile::of_partition::<W>(offsets.is_some(), card.max_shared_bytes);
         let mut plan = Plan {
             whole: if offsets.is_none() { len } else { 0 },
             place,
             bits: W::Key::BITS,
             chunk: 0,
-            tile: tile as u32,
-            capacity: capacity as u32,
+            tile: tile.items as u32,
+            capacity: job.items as u32,
             share: 0,
             team: 1,
             tallies: 0,
-            window_bits: capacity.ilog2(),
+            window_bits: job.items.ilog2(),
             samples: if sampled { sort_sample(len) as u32 } else { 0 },
         };
-        let finishing = |blocks| Grid::blocks(blocks).shared_bytes(finish_bytes);
-        if offsets.is_none() && len <= capacity {
+        let finishing = |blocks| Grid::blocks(blocks).shared_bytes(job.bytes);
+        if offsets.is_none() && len <= job.items {
             let spare = (nothing.nothing_mut::<W::Key>(), nothing.nothing_mut::<W::Value>());
             let (control, jobs) = (nothing.nothing_mut::<u32>(), nothing.nothing::<Job>());
             let grid = finishing(len.min(1));
-            return launch!(W::Finish, grid, spare, plan, control, jobs);
+            return launch!(Finish, grid, spare, plan, control, jobs);
         }
 
-        let blocks = self.resident_blocks(W::Partition::default(), partition_bytes)?.max(1);
-        let rounds = (len / (blocks * tile * 4)).clamp(1, SORT_CHUNKS_PER_BLOCK);
-        // This also keeps the counts of a group of chunks within 32 bits.
-        let longest = TEAM_ITEMS / W::SHAPE.team / 2;
-        let chunk = len.div_ceil(blocks * rounds).clamp(SORT_LEAST_CHUNK, longest);
-        let finishers = self.resident_blocks(W::Finish::default(), finish_bytes)?.max(1);
-        let share = (len / finishers).max(SORT_LEAST_SHARE).min(capacity);
-        (plan.chunk, plan.share) = (chunk as u32, share as u32);
-
-        // A level's ranges are longer than a job, but for the two outside all segments. In each,
-        // a job's parent in the tree of buckets, which is 8 deep, is longer than a share.
-        let ranges = len / capacity + 2;
-        let long_chunks = len / chunk + ranges;
-        let chunks = long_chunks + SORT_SHORT_CHUNKS as usize;
-        // Teams pay once the items no longer stay in the L2 cache.
-        let teams = 4 * len * W::BYTES > self.device().properties().l2_bytes;
-        let tallies = chunks + if teams { len / (chunk / 64 * 32) + 1 } else { 0 };
-        (plan.team, plan.tallies) = (if teams { W::SHAPE.team as u32 } else { 1 }, chunks as u32);
-        // The last byte leaves no jobs, and a level by quantiles has one range.
-        let jobs = 1 + DIGITS + (size_of::<W::Key>() - 1) * (8 * (len / share) + ranges);
+        let movers = self.resident_blocks(W::Partition::default(), tile.bytes)?.max(1);
+        let finishers = self.resident_blocks(Finish::default(), job.bytes)?.max(1);
+        let Cuts { chunk, share, team, long_chunks, chunks, tallies, jobs } =
+            Cuts::new::<W>(len, (tile, movers), (job, finishers), card.l2_bytes);
+        [plan.chunk, plan.share, plan.team, plan.tallies] =
+            [chunk, share, team, chunks].map(|size| size as u32);
         let windows = if offsets.is_some() { (len >> plan.window_bits) + 2 } else { 0 };
         let mut scratch = self.allocate::<u8>(
             padded::<W::Key>(len)
@@ -163,13 +155,13 @@ impl Stream {
                     wide
                 )?;
             }
-            let grid = Grid::blocks(blocks.min(long_chunks)).shared_bytes(partition_bytes);
+            let grid = Grid::blocks(movers.min(long_chunks)).shared_bytes(tile.bytes);
             let lent = (&mut spare.0, &mut spare.1);
             launch!(W::Partition, grid, lent, plan, &mut control, lists, tallies, &mut jobs)?;
             // About a block for each job, but short segments leave none.
             let likely = if offsets.is_some() { finishers } else { len / share * 5 / 4 };
             let grid = finishing(likely.max(finishers.min(2 * len / share)));
-            launch!(W::Finish, grid, spare, plan, control, &jobs)
+            launch!(Finish, grid, spare, plan, control, &jobs)
         })
     }
 }
