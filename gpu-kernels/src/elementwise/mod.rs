@@ -4,6 +4,8 @@ mod builtin;
 pub mod indexed;
 pub mod sweep;
 
+use core::array::from_fn;
+
 pub use builtin::*;
 use warpkit_device::{abi::Kernel, prelude::*, view::access_width};
 
@@ -99,14 +101,21 @@ pub fn map_tile<I: Item, M: Map<I, Output: Pod>, const V: usize, const K: usize>
         let runs = unsafe { inputs.runs::<V, K>(start + t * V, threads * V) };
         for (k, run) in runs.into_iter().enumerate() {
             let first = start + t * V + k * threads * V;
-            let mapped: [_; V] = core::array::from_fn(|v| map.map(run[v], first + v));
+            let mapped: [_; V] = from_fn(|v| map.map(run[v], first + v));
             // SAFETY: the tile is in bounds and aligned, and runs are whole accesses apart.
             unsafe { output.store_array(first, mapped) };
         }
     } else {
-        for index in thread::strided(start + t, end.min(len), threads) {
-            // SAFETY: the index is under both lengths.
-            unsafe { output.set_unchecked(index, map.map(inputs.get(index), index)) };
+        // Loads go first here too, or the last block would wait for memory once for each item.
+        let place = |item: usize| start + t + item * threads;
+        // SAFETY: the index is under both lengths.
+        let load = |index| (index < end.min(len)).then(|| unsafe { inputs.get(index) });
+        let items: [[_; V]; K] = from_fn(|k| from_fn(|v| load(place(k * V + v))));
+        for own in 0..K * V {
+            if let Some(item) = items[own / V][own % V] {
+                // SAFETY: only indices under both lengths have an item.
+                unsafe { output.set_unchecked(place(own), map.map(item, place(own))) };
+            }
         }
     }
 }
