@@ -61,9 +61,9 @@ fn arguments_arrive_whole() {
 fn views_slice_and_cast() {
     on_each_device(|stream| {
         let (input, mut out) =
-            (stream.upload(&[10, 0xAB00, 12, 13, 14, 15, 16, 17])?, stream.zeros(9)?);
+            (stream.upload(&[10, 0xAB00, 12, 13, 14, 15, 16, 17])?, stream.zeros(11)?);
         stream.launch(views, Grid::blocks(1).block(1), (&input, &mut out))?;
-        assert_eq!(stream.download(&out)?, [13, 3, 99, 2, 1, 0xAB, 13, 12, 13 << 16]);
+        assert_eq!(stream.download(&out)?, [13, 3, 99, 2, 1, 0xAB, 13, 12, 13 << 16, 19, 1]);
         Ok(())
     });
 }

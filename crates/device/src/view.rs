@@ -165,6 +165,16 @@ impl<T: Pod, S: Space> View<T, S> {
         }
     }
 
+    /// The items from `start` on, or none. Their address is worked out here, once, so unchecked
+    /// accesses at constant distances from it take no arithmetic.
+    #[inline]
+    pub fn skip(self, start: usize) -> Self {
+        let address = self.address.wrapping_add(start.wrapping_mul(size_of::<T>()));
+        let address = if S::SHARED { address } else { target::opaque_address(address) };
+        // SAFETY: the view has items only if `start` lies within this one.
+        unsafe { Self::from_raw(address, self.len.saturating_sub(start)) }
+    }
+
     /// The same bytes as whole items of another type. Panics if they are not aligned for it.
     #[inline]
     #[track_caller]

@@ -73,6 +73,8 @@ pub fn views(input: In<u32>, out: Out<u32>) {
     out.set(6, (input.slice(2..).cast::<u64>().get(0) >> 32) as u32);
     out.set(7, (input.slice(3..).address() - input.address()) as u32);
     out.slice(8..).cast::<u16>().set(1, out.read_only().get(0) as u16);
+    out.skip(9).set(0, input.skip(5).get(1) + input.skip(5).len() as u32);
+    out.set(10, input.skip(usize::MAX).is_empty().into());
 }
 
 /// The same array on every call.

@@ -204,6 +204,11 @@ pub fn opaque(value: u32) -> u32 {
     value
 }
 
+#[inline]
+pub fn opaque_address(address: usize) -> usize {
+    address
+}
+
 #[track_caller]
 pub fn nanosleep(_nanoseconds: u32) {
     sim::pause();

@@ -62,6 +62,16 @@ pub fn opaque(value: u32) -> u32 {
 }
 
 #[inline]
+pub fn opaque_address(address: usize) -> usize {
+    let same;
+    // SAFETY: a move between registers.
+    unsafe {
+        asm!("mov.b64 {}, {};", out(reg64) same, in(reg64) address, options(pure, nomem, nostack))
+    };
+    same
+}
+
+#[inline]
 pub fn nanosleep(nanoseconds: u32) {
     // SAFETY: sleeping touches no memory.
     unsafe { asm!("nanosleep.u32 {};", in(reg32) nanoseconds, options(nostack)) };
