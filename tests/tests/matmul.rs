@@ -1,13 +1,17 @@
 //! Matrix multiply, against a product in `f64`.
 
 use gpu_kernels::{
-    matmul::{Product, tiled},
+    matmul::{
+        Product, Tiles,
+        dot::{Teams, add_parts},
+        tiled,
+    },
     tuning::matmul::TILINGS,
 };
 use proptest::prelude::*;
 use tests::{Guarded, Outcome, is_slow, on_each_device, on_gpu, property, random};
 use warpkit::{
-    Error, Grid, Slice, SliceMut, Stream,
+    Error, Grid, Kernel, Slice, SliceMut, Stream,
     lessons::matmul::{Shape, naive_matmul, tiled_matmul},
 };
 
@@ -77,43 +81,73 @@ fn any_shape_scale_and_alignment() {
     });
 }
 
-/// Which kernel a shape gets depends on the device, so this launches each by itself.
+/// Launches a tiled kernel by itself, since which one a shape gets depends on the device. The tiles
+/// after the first `whole` are cut into shares of `share` steps.
+fn check_tiles<K: Kernel<Params = <tiled::tile_64x64::aligned as Kernel>::Params>>(
+    stream: &Stream,
+    (kernel, index): (K, usize),
+    sizes @ (m, n, k): Sizes,
+    (whole, share): (usize, usize),
+) -> Outcome {
+    let product = Product { m, n, k, alpha: 1.5, beta: 0.5 };
+    let ([height, width], steps) = (TILINGS[index].tile(), k.div_ceil(TILINGS[index].depth));
+    let (down, across) = (m.div_ceil(height), n.div_ceil(width));
+    let whole = whole.min(down * across);
+    let [height, across, whole, cut, steps, share] =
+        [height, across, whole, down * across - whole, steps, share].map(|number| number as u32);
+    let tiles = Tiles { height, width_bits: width.ilog2(), across, whole, cut, steps, share };
+    let (room, teams) = (tiles.room(product), Teams::interleaved(2));
+    let mut parts = stream.allocate((tiles.shares() + cut as usize) * room)?;
+    check_with(stream, sizes, (product.alpha, product.beta), [0; 3], |a, b, mut c| {
+        let grid = Grid::blocks(whole as usize + tiles.shares());
+        stream.launch(kernel, grid, (a, b, &mut c, &mut parts, product, tiles))?;
+        let grid = Grid::blocks((room.div_ceil(4 * teams.count()), cut as usize));
+        stream.launch(add_parts, grid, (&parts, c, product, tiles, teams))
+    })
+    .map(drop)
+}
+
 #[test]
-fn every_tiled_kernel_on_whole_and_ragged_tiles() {
+fn every_tiled_kernel_on_whole_ragged_and_cut_tiles() {
     on_each_device(|stream| {
-        let (alpha, beta) = (1.5, 0.5);
-        macro_rules! check_tiles {
-            ($($module:ident),*) => {$(
-                let tiling = TILINGS[tiled::$module::INDEX];
-                let ([height, width], depth) = (tiling.tile(), tiling.depth);
-                let ragged = [(height + 3, width - 4, 2 * depth + 4), (height - 1, width + 5, 2 * depth + 3)];
-                for (m, n, k) in ragged.into_iter().chain([(height, width, depth), (1, 1, 1)]) {
-                    let product = Product { m, n, k, slice: k, alpha, beta };
-                    let (down, across) = (m.div_ceil(height), n.div_ceil(width));
-                    let grid = Grid::blocks(if m > n { (down, across) } else { (across, down) });
-                    check_with(stream, (m, n, k), (alpha, beta), [0; 3], |a, b, c| match k % 4 {
-                        0 => stream.launch(tiled::$module::aligned, grid, (a, b, c, product)),
-                        _ => stream.launch(tiled::$module::unaligned, grid, (a, b, c, product)),
-                    })?;
-                }
-            )*};
+        macro_rules! check_kernels {
+            ($($module:ident),*) => {$({
+                use tiled::$module::{INDEX, aligned, unaligned};
+                let ([height, width], depth) = (TILINGS[INDEX].tile(), TILINGS[INDEX].depth);
+                check_tiles(stream, (aligned, INDEX), (height, width, depth), (1, 1))?;
+                check_tiles(stream, (aligned, INDEX), (height + 3, width - 4, 2 * depth + 4), (0, 2))?;
+                check_tiles(stream, (unaligned, INDEX), (1, 1, 1), (1, 1))?;
+                check_tiles(stream, (unaligned, INDEX), (height + 1, width + 5, 2 * depth + 3), (1, 4))?;
+            })*};
         }
-        check_tiles!(tile_128x128, tile_64x128, tile_64x64, tile_32x32);
-        check_tiles!(tile_32x128, tile_16x128, tile_4x512);
-        check_tiles!(tile_128x32, tile_128x32_deep, tile_128x16, tile_256x8);
+        check_kernels!(tile_64x128, tile_64x64, tile_32x32);
+        check_kernels!(tile_32x128, tile_16x128, tile_4x512);
+        check_kernels!(tile_128x32, tile_128x32_deep, tile_128x16, tile_256x8);
         Ok(())
     });
 }
 
 #[test]
-fn shapes_for_every_method_and_sliced_sums() {
+fn shares_of_any_length_cover_every_tile_once() {
     on_each_device(|stream| {
-        let square = [(256, 256, 136), (128, 128, 48), (64, 128, 48), (33, 31, 65)];
-        let wide = [(29, 251, 39), (13, 250, 39), (3, 1019, 19)];
-        let tall = [(251, 29, 11), (251, 29, 95), (251, 13, 61), (507, 7, 11)];
+        let cases = ((1..100usize, 1..100usize, 1..200usize), (0..4usize, 1..12usize));
+        property(stream, 20, cases, |(sizes, sharing)| {
+            let kernel = (tiled::tile_32x32::unaligned, tiled::tile_32x32::INDEX);
+            check_tiles(stream, kernel, sizes, sharing)
+        });
+        Ok(())
+    });
+}
+
+#[test]
+fn shapes_for_every_method_and_for_cut_tiles() {
+    on_each_device(|stream| {
+        let square = [(33, 190, 1), (128, 33, 2), (7, 13, 33)];
+        let wide = [(507, 70, 1), (2, 1019, 65), (3, 2001, 1)];
+        let tall = [(251, 61, 13), (100, 29, 1019), (251, 3, 29), (1019, 2, 3)];
         let dots = [(70, 2, 5), (9, 1, 3000), (2, 2, 9001), (1, 40, 1000)];
-        let sliced = [(8, 12, 2000), (7, 9, 2001), (3, 2, 5000)];
-        for sizes in [&square[..], &wide, &tall, &dots, &sliced].concat() {
+        let cut = [(8, 12, 2000), (13, 29, 1019), (190, 190, 507), (3, 2, 5000)];
+        for sizes in [&square[..], &wide, &tall, &dots, &cut].concat() {
             check(stream, sizes, (1.5, 0.5), [0; 3])?;
         }
         Ok(())
@@ -126,8 +160,9 @@ fn large_and_thin_shapes() {
         let long = 5_000_011;
         let thin = [(long, 2, 2), (2, long, 2), (2, 2, long), (long, 5, 2), (5, long, 2)];
         let large = [(2048, 2048, 72), (2047, 4001, 35), (1024, 1024, 260), (65, 63, 30_001)];
+        let waves = [(613, 1673, 645), (2017, 1877, 165)];
         let vectors = [(1, 1, long), (3001, 1, 5003), (1, 3001, 5003), (1, 64, 200_001)];
-        for sizes in thin.into_iter().chain(large).chain(vectors) {
+        for sizes in thin.into_iter().chain(large).chain(waves).chain(vectors) {
             check(stream, sizes, (1.0, 0.0), [0; 3])?;
         }
         Ok(())

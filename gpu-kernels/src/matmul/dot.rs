@@ -1,16 +1,13 @@
 //! Sums that several threads of a block share: the products for which a tile would be nearly all
-//! padding, and the adding up of slices. Memory bounds both.
+//! padding, and the adding up of parts. Memory bounds both.
 
 use core::{array::from_fn, ops::Range};
 
 use warpkit_device::prelude::*;
 
-use super::{
-    Product,
-    operand::{Runs, holds},
-};
+use super::{Product, Tiles, operand::holds};
 use crate::{
-    tuning::matmul::{DOT_IN_FLIGHT, DOT_RESIDENT, DOT_THREADS, SLICES_IN_FLIGHT},
+    tuning::matmul::{DOT_IN_FLIGHT, DOT_RESIDENT, DOT_THREADS, PARTS_IN_FLIGHT},
     warp::reduce_team,
 };
 
@@ -59,7 +56,6 @@ impl Teams {
     #[inline(always)]
     fn total<const W: usize>(self, sums: [f32; W], of_threads: Shared<[f32; W]>) -> [f32; W] {
         let (t, end) = (thread::thread_idx_x(), self.shift + self.bits);
-        let add = |a: [f32; W], b: [f32; W]| from_fn(|j| a[j] + b[j]);
         let mut sums = reduce_team(self.shift..end.min(5), sums, |_| true, add);
         let warp_bit = self.shift.max(5);
         if end > warp_bit {
@@ -75,17 +71,18 @@ impl Teams {
     }
 }
 
-/// A team for each item of `C`, along the grid's x.
+/// A team for each item of `C`, along the grid's x. Its y picks a `slice` of `k`, and which of the
+/// matrices in `c` to write.
 #[kernel(block = DOT_THREADS, min_blocks = DOT_RESIDENT)]
-pub fn multiply(a: In<f32>, b: In<f32>, c: Out<f32>, product: Product, teams: Teams) {
-    let (Product { m, n, k, .. }, (slice, c)) = (product, product.my_slice(c));
+pub fn multiply(a: In<f32>, b: In<f32>, c: Out<f32>, product: Product, slice: usize, teams: Teams) {
+    let (Product { m, n, k, .. }, part) = (product, thread::block_idx_y());
     assert!(holds(a, m, k) && holds(b, k, n), "a matrix is smaller than its shape");
     let ((team, rank), size) = (teams.mine(), teams.size());
     let item = thread::block_idx_x() * teams.count() + team;
     // Neighbouring items share the longer operand, so that it is read once.
     let (row, column) = if m < n { (item % m, item / m) } else { (item / n, item % n) };
     let real = row < m && column < n;
-    let terms = if real { slice } else { 0..0 };
+    let terms = if real { part * slice..k.min((part + 1) * slice) } else { 0..0 };
     // SAFETY: the matrices are whole, and only a real item has terms, which end within `k`.
     let sum = unsafe {
         let (a, b) = (a.window(row * k, k), b.window(column, usize::MAX));
@@ -98,7 +95,7 @@ pub fn multiply(a: In<f32>, b: In<f32>, c: Out<f32>, product: Product, teams: Te
     };
     let sum = teams.total([sum], shared_array![[f32; 1]; DOT_THREADS]);
     if real && rank == 0 {
-        let place = row * n + column;
+        let place = (part * m + row) * n + column;
         c.set(place, product.scaled(sum, || [c.get(place)])[0]);
     }
 }
@@ -134,34 +131,47 @@ unsafe fn dot<const W: usize, const GAP: usize>(
     sum
 }
 
-/// Adds up the matrices in `slices`, with a team for each four items of `C`. Of `product`, only the
-/// scales count.
+/// A team of [`add_parts`] adds four items, which lie this far apart.
+pub const GAP: usize = warp::SIZE;
+
+/// Adds up the `parts` of the cut tile that the grid's y picks.
 #[kernel(block = DOT_THREADS, min_blocks = DOT_RESIDENT)]
-pub fn add_slices(slices: In<f32>, c: Out<f32>, product: Product, teams: Teams) {
-    let ((team, rank), len) = (teams.mine(), c.len());
-    let runs = Runs::new(teams.count(), false);
-    let first = thread::block_idx_x() * 4 * runs.team + team;
-    let run_in = |items: In<f32>, start: usize| {
-        let (items, mut run) = (items.window(start, usize::MAX), [0.0; 4]);
-        // SAFETY: the run ends with `items`. Past the end of a slice, its sums are never stored.
-        unsafe { runs.read((items, 0, items.len().min(4 * DOT_THREADS) as i32), &mut run) };
-        run
-    };
-    let (mut sums, mut at, stride) = ([0.0; 4], rank * len + first, teams.size() * len);
-    while at < slices.len() {
-        let terms: [_; SLICES_IN_FLIGHT] = from_fn(|i| run_in(slices, at + i * stride));
-        for i in 0..SLICES_IN_FLIGHT {
-            sums = from_fn(|j| sums[j] + terms[i][j]);
-        }
-        at += SLICES_IN_FLIGHT * stride;
+pub fn add_parts(parts: In<f32>, c: Out<f32>, product: Product, tiles: Tiles, teams: Teams) {
+    let ((team, rank), index) = (teams.mine(), thread::block_idx_y() as u32);
+    let corner @ [top, left] = tiles.corner(tiles.whole + index, product);
+    let [rows, columns] = tiles.extent(corner, product);
+    let team = thread::block_idx_x() * teams.count() + team;
+    let first = (team / GAP * 4 * GAP + team % GAP) as u32;
+    let (mine, room) = (tiles.parts(index), tiles.room(product));
+    let places: [_; 4] = from_fn(|j| {
+        let item = first + j as u32 * GAP as u32;
+        let (row, column) = (item >> tiles.width_bits, item & ((1 << tiles.width_bits) - 1));
+        let real = item < room as u32 && column < columns && row < rows;
+        (real, row as usize * product.n + column as usize)
+    });
+
+    let parts = parts.slice(mine.start * room..mine.end * room).skip(rank * room + first as usize);
+    let (mut parts, mut ahead, mut sums) = (parts, mine.len() as i32 - rank as i32, [0.0; 4]);
+    while ahead > 0 {
+        let terms: [[f32; 4]; PARTS_IN_FLIGHT] = from_fn(|_| {
+            // SAFETY: the part is one of these, and a real item is within its room.
+            let item = |j| unsafe { parts.get_unchecked(j * GAP) };
+            let items = from_fn(|j| if ahead > 0 && places[j].0 { item(j) } else { 0.0 });
+            (parts, ahead) = (parts.skip(teams.size() * room), ahead - teams.size() as i32);
+            items
+        });
+        sums = terms.into_iter().fold(sums, add);
     }
     let sums = teams.total(sums, shared_array![[f32; 4]; DOT_THREADS]);
-    if rank == 0 {
-        let (items, c) = (
-            product.scaled(sums, || run_in(c.read_only(), first)),
-            c.window(first, 4 * DOT_THREADS),
-        );
-        // SAFETY: the run ends with `c`.
-        unsafe { runs.write((c, 0, c.len() as i32), items) };
+    let c = c.skip(top * product.n + left);
+    for j in 0..4 {
+        if let ((true, place), 0) = (places[j], rank) {
+            c.set(place, product.scaled([sums[j]], || [c.get(place)])[0]);
+        }
     }
+}
+
+#[inline(always)]
+fn add<const W: usize>(a: [f32; W], b: [f32; W]) -> [f32; W] {
+    from_fn(|j| a[j] + b[j])
 }

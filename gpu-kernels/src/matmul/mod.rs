@@ -1,18 +1,19 @@
 //! `C = alpha A B + beta C` in `f32`, on matrices stored row after row.
 //!
-//! [`tiled`] multiplies ordinary shapes, and [`dot`] those with hardly any rows or columns. Where
-//! `C` is too small to fill the device, the grid's z cuts `k` into slices. Each slice writes a matrix
-//! of its own, and [`dot::add_slices`] adds those in a fixed order.
+//! [`tiled`] multiplies ordinary shapes, and [`dot`] those with hardly any rows or columns. Where the
+//! [`Tiles`] of `C` would leave some of the device idle, several blocks share each along `k`, and
+//! [`dot::add_parts`] adds what they found in a fixed order.
 
 #![allow(clippy::needless_range_loop, reason = "constant indices keep arrays in registers")]
 
 pub mod dot;
 mod operand;
 pub mod tiled;
-
-use core::ops::Range;
+mod tiles;
 
 use warpkit_device::prelude::*;
+
+pub use self::tiles::Tiles;
 
 /// The numbers of one product.
 #[plain]
@@ -24,8 +25,6 @@ pub struct Product {
     pub n: usize,
     /// The columns of `A` and the rows of `B`.
     pub k: usize,
-    /// How much of `k` each slice takes: a multiple of 4, unless there is only one.
-    pub slice: usize,
     /// Scales `A B`.
     pub alpha: f32,
     /// Scales `C`, which is not read if this is zero.
@@ -33,12 +32,10 @@ pub struct Product {
 }
 
 impl Product {
-    /// This block's part of `0..k`, and the matrix that it writes.
+    /// The same product, for parts, which are scaled only once they are added up.
     #[inline]
-    fn my_slice(self, c: Out<f32>) -> (Range<usize>, Out<f32>) {
-        let (index, items) = (thread::block_idx_z(), self.m * self.n);
-        let start = self.k.min(index * self.slice);
-        (start..self.k.min(start + self.slice), c.window(index * items, items))
+    pub fn unscaled(self) -> Self {
+        Self { alpha: 1.0, beta: 0.0, ..self }
     }
 
     /// The new items of `C`, from those of `A B` and the old ones.

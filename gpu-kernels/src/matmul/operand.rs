@@ -35,7 +35,7 @@ impl Runs {
         if self.aligned { 4 * lane } else { lane }
     }
 
-    /// Reads those items of the run at `start` that are among the `left` items from there on.
+    /// Reads those items of the run at the start of `items` that are among its first `left`.
     ///
     /// # Safety
     ///
@@ -43,7 +43,7 @@ impl Runs {
     #[inline(always)]
     pub unsafe fn read<const W: usize, S: Space>(
         self,
-        (items, start, left): (View<f32, S>, usize, i32),
+        (items, left): (View<f32, S>, i32),
         run: &mut [f32; W],
     ) {
         // SAFETY: the caller's promise.
@@ -51,11 +51,11 @@ impl Runs {
             if !self.aligned {
                 for j in 0..W {
                     if ((j * self.gap) as i32) < left {
-                        run[j] = items.get_unchecked(start + j * self.gap);
+                        run[j] = items.get_unchecked(j * self.gap);
                     }
                 }
             } else if left > 0 {
-                *run = items.load_array(start);
+                *run = items.load_array(0);
             }
         }
     }
@@ -66,17 +66,17 @@ impl Runs {
     ///
     /// As for `read`.
     #[inline(always)]
-    pub unsafe fn write(self, (items, start, left): (Out<f32>, usize, i32), run: [f32; 4]) {
+    pub unsafe fn write(self, (items, left): (Out<f32>, i32), run: [f32; 4]) {
         // SAFETY: the caller's promise.
         unsafe {
             if !self.aligned {
                 for j in 0..4 {
                     if ((j * self.gap) as i32) < left {
-                        items.set_unchecked(start + j * self.gap, run[j]);
+                        items.set_unchecked(j * self.gap, run[j]);
                     }
                 }
             } else if left > 0 {
-                items.store_array(start, run);
+                items.store_array(0, run);
             }
         }
     }

@@ -5,37 +5,37 @@
 //! from shared memory, the next step's are on their way from global memory, so a step takes one
 //! barrier. The one step that may be short comes first, so the loop never looks for the end of `k`.
 
-use core::array::from_fn;
+use core::{array::from_fn, ops::Range};
 
 use warpkit_device::prelude::*;
 
 use super::{
-    Product,
+    Product, Tiles,
     operand::{Runs, holds},
 };
 use crate::tuning::matmul::{TILINGS, Tiling};
 
-/// The longest slice of `k`, which a block counts down in 32 bits.
-pub const MAX_SLICE: usize = 1 << 30;
-
 /// Whether every row of the matrices at these addresses starts on a 16-byte boundary.
 #[inline]
 pub fn is_aligned([a, b, c]: [usize; 3], product: Product) -> bool {
-    (a | b | c).is_multiple_of(16) && (product.n | product.k | product.slice).is_multiple_of(4)
+    (a | b | c).is_multiple_of(16) && (product.n | product.k).is_multiple_of(4)
 }
 
 macro_rules! kernel {
     ($name:ident, $tiling:expr, $aligned:literal) => {
-        /// A block for each tile of `C`. The grid's x, which has no limit to speak of, runs down
-        /// `C` if it is taller than wide, and otherwise across.
+        /// Writes the whole `tiles` to `c`, and the cut ones to `parts`.
         #[kernel(block = $tiling.threads(), min_blocks = $tiling.resident)]
-        pub fn $name(a: In<f32>, b: In<f32>, c: Out<f32>, product: Product) {
+        pub fn $name(a: In<f32>, b: In<f32>, c: Out<f32>, parts: Out<f32>, product: Product, tiles: Tiles) {
             const T: Tiling = $tiling;
-            const W: usize = if $aligned { 4 } else { T.depth / 8 };
+            const W: usize = if $aligned || T.depth > 16 { 4 } else { 2 };
             const A: usize = (T.tile()[0] * T.depth / W).div_ceil(T.threads());
             const B: usize = (T.tile()[1] * T.depth / 4).div_ceil(T.threads());
             let stages = shared_array![f32; T.shared_len()];
-            multiply::<{ T.each[0] }, { T.each[1] }, W, A, B>(T, $aligned, stages, (a, b, c, product));
+            let matrices = (a, b, c, parts, product, tiles);
+            tiles.for_mine(|tile, steps, part| {
+                let job = (tile, steps, part);
+                multiply::<{ T.each[0] }, { T.each[1] }, W, A, B>(T, $aligned, stages, matrices, job)
+            });
         }
     };
 }
@@ -55,17 +55,16 @@ macro_rules! kernels {
     )*};
 }
 kernels! {
-    0 => tile_128x128,
-    1 => tile_64x128,
-    2 => tile_64x64,
-    3 => tile_32x32,
-    4 => tile_32x128,
-    5 => tile_16x128,
-    6 => tile_4x512,
-    7 => tile_128x32,
-    8 => tile_128x32_deep,
-    9 => tile_128x16,
-    10 => tile_256x8,
+    0 => tile_64x128,
+    1 => tile_64x64,
+    2 => tile_32x32,
+    3 => tile_32x128,
+    4 => tile_16x128,
+    5 => tile_4x512,
+    6 => tile_128x32,
+    7 => tile_128x32_deep,
+    8 => tile_128x16,
+    9 => tile_256x8,
 }
 
 /// A thread has `M` by `N` sums. At each step it copies `A` runs of `W` items of `a`, and `B` runs of
@@ -75,17 +74,24 @@ fn multiply<const M: usize, const N: usize, const W: usize, const A: usize, cons
     tiling: Tiling,
     aligned: bool,
     stages: Shared<f32>,
-    (a, b, c, product): (In<f32>, In<f32>, Out<f32>, Product),
+    (a, b, c, parts, product, tiles): (In<f32>, In<f32>, Out<f32>, Out<f32>, Product, Tiles),
+    (tile, steps, part): (u32, Range<u32>, Option<usize>),
 ) {
-    let (Product { m, n, k, .. }, (slice, c)) = (product, product.my_slice(c));
-    let ([height, width], depth) = (tiling.tile(), tiling.depth);
-    let (x, y) = (thread::block_idx_x(), thread::block_idx_y());
-    let (top, left) = if m > n { (x * height, y * width) } else { (y * height, x * width) };
-    let fits = (holds(a, m, k) && holds(b, k, n) && holds(c, m, n))
-        && (top < m && left < n && slice.len() <= MAX_SLICE)
+    let (Product { m, n, k, .. }, [height, width], depth) = (product, tiling.tile(), tiling.depth);
+    let tiles = Tiles { height: height as u32, width_bits: width.ilog2(), ..tiles };
+    let corner @ [top, left] = tiles.corner(tile, product);
+    let [rows, columns] = tiles.extent(corner, product).map(|len| len as i32);
+    let slice = steps.start as usize * depth..k.min(steps.end as usize * depth);
+    let (c, stride, product) = match part {
+        None => (c.slice(..m.saturating_mul(n)).skip(top * n + left), n, product),
+        Some(part) => {
+            let room = tiles.room(product);
+            (parts.skip(part * room).slice(..room), width, product.unscaled())
+        }
+    };
+    let fits = (holds(a, m, k) && holds(b, k, n))
         && (!aligned || is_aligned([a.address(), b.address(), c.address()], product));
-    assert!(fits, "the matrices or the grid do not fit the product");
-    let (rows, columns) = ((m - top).min(height), (n - left).min(width) as i32);
+    assert!(fits, "the matrices do not fit the product");
 
     // The row of this thread's first run in a step, and where the run starts. Its other runs lie
     // below. Where a step has fewer runs than the block has threads, the rest repeat the first.
@@ -96,33 +102,33 @@ fn multiply<const M: usize, const N: usize, const W: usize, const A: usize, cons
     let (a_down, b_down) = (threads / in_a.team, threads / in_b.team);
 
     // Past the edge of `c` any items will do, since those sums are never stored.
-    let real_row = |i: usize| top + (a_row + i * a_down).min(rows - 1);
+    let real_row = |i: usize| ((a_row + i * a_down) as u32).min(rows as u32 - 1) as usize;
     let b_column = if (b_column as i32) < columns { b_column } else { 0 };
     let b_columns = (columns - b_column as i32).max(1);
-    let from = |items: In<f32>, start| items.window(start, usize::MAX);
-    let a_runs: [_; A] = from_fn(|i| from(a, real_row(i) * k + slice.start + a_k));
-    let b_runs: [_; B] =
-        from_fn(|i| from(b, (slice.start + b_k + i * b_down) * n + left + b_column));
-    // Loads the step that starts `done` into the slice and is `len` long.
-    let fetch = |(of_a, of_b): &mut ([[f32; W]; A], [[f32; 4]; B]), done: usize, len: usize| {
-        // SAFETY: rows and columns are kept within the matrices, and `done + len` within the slice.
+    let a = a.skip(top * k + slice.start + a_k);
+    let mut a_runs: [_; A] = from_fn(|i| a.skip(real_row(i) * k));
+    let mut b = b.skip((slice.start + b_k) * n + left + b_column);
+    // Loads the next step, which is `len` long.
+    let mut fetch = |(of_a, of_b): &mut ([[f32; W]; A], [[f32; 4]; B]), len: usize| {
+        // SAFETY: rows and columns are kept within the matrices, and the steps within the slice.
         unsafe {
             for i in 0..A {
                 let left = if len == depth { i32::MAX } else { len as i32 - a_k as i32 };
-                in_a.read((a_runs[i], done, left), &mut of_a[i]);
+                in_a.read((a_runs[i], left), &mut of_a[i]);
             }
             for i in 0..B {
-                let real = len == depth || b_k + i * b_down < len;
+                let real = len == depth || ((b_k + i * b_down) as u32) < len as u32;
                 let left = if real { b_columns } else { 0 };
-                in_b.read((b_runs[i], done * n, left), &mut of_b[i]);
+                in_b.read((b.skip(i * b_down * n), left), &mut of_b[i]);
             }
         }
+        (a_runs, b) = (a_runs.map(|run| run.skip(len)), b.skip(len * n));
     };
 
     // A stage has a line for each k of the step: a column of `a`, and then the runs of a row of `b`.
     let (line, stage_len) = (|i| tiling.line_start(i), tiling.line_start(depth));
-    let part = |start: usize| stages.window(start, usize::MAX);
-    let (to_a, to_b) = (part(line(a_k) + a_row), part(line(b_k) + height + t % in_b.team * 4));
+    let (to_a, to_b) =
+        (stages.skip(line(a_k) + a_row), stages.skip(line(b_k) + height + t % in_b.team * 4));
     let stash = |stage: usize, (of_a, of_b): &([[f32; W]; A], [[f32; 4]; B])| {
         // SAFETY: the runs of all threads fill a stage, whose lines are whole, aligned quads.
         unsafe {
@@ -141,57 +147,71 @@ fn multiply<const M: usize, const N: usize, const W: usize, const A: usize, cons
         }
     };
     let ([row, column], [row_gap, column_gap]) = my_quads(tiling);
-    let (from_a, from_b) = (part(row), part(height + column));
+    let (from_a, from_b) = (stages.skip(row), stages.skip(height + column));
     let read = |stage: usize, i: usize| {
         let at = stage + line(i);
         // SAFETY: `i` is a line of the stage, and the thread's rows and columns are in the tile.
         unsafe { (spaced::<M>(from_a, at, row_gap), spaced::<N>(from_b, at, column_gap)) }
     };
 
-    // Zeros pad the short step, and stand for the line before the first.
-    let mut sums = [[0.0f32; N]; M];
-    let (mut step, mut factors) = (([[0.0; W]; A], [[0.0; 4]; B]), ([0.0; M], [0.0; N]));
-    let mut steps = slice.len().div_ceil(depth).max(1) as u32;
-    let (mut stage, mut done) = (0, slice.len() - (steps as usize - 1) * depth);
-    fetch(&mut step, 0, done);
-    while steps > 0 {
-        stash(stage as usize, &step);
+    let (mut steps, short) = ((slice.len() / depth) as u32, slice.len() % depth);
+    let mut step = ([[0.0; W]; A], [[0.0; 4]; B]);
+    fetch(&mut step, if short == 0 && steps > 0 { depth } else { short });
+    let mut fill = |stage: usize, more: bool| {
+        stash(stage, &step);
         // Loads ahead of the barrier stay there. After it, ptxas puts them off until they are needed.
-        if steps > 1 {
-            fetch(&mut step, done, depth);
+        if more {
+            fetch(&mut step, depth);
         }
         thread::sync_threads();
+    };
+    let mut sums = [[0.0f32; N]; M];
+    if short > 0 {
+        fill(stage_len, steps > 0);
+        for i in 0..short {
+            add_products(&mut sums, read(stage_len, i));
+        }
+    }
+    // Zeros stand for the line before the first.
+    let (mut stage, mut factors) = (0, ([0.0; M], [0.0; N]));
+    while steps > 0 {
+        fill(stage as usize, steps > 1);
         for i in 0..depth {
             // Reading a line ahead hides the latency of shared memory, across the barrier too.
             add_products(&mut sums, core::mem::replace(&mut factors, read(stage as usize, i)));
         }
-        (steps, done, stage) = (steps - 1, done + depth, stage ^ stage_len as u32);
+        (steps, stage) = (steps - 1, stage ^ stage_len as u32);
     }
     add_products(&mut sums, factors);
 
     // Four neighbours in a line are a run of `b`, and so their sums are a run of `c`.
     let column = in_b.start(column / 4);
-    let corner = c.window((top + row) * n + left + column, usize::MAX);
-    let (rows, columns) = (rows as i32 - row as i32, columns - column as i32);
-    for y in 0..M {
-        let down = y / 4 * row_gap + y % 4;
-        if down as i32 >= rows {
-            continue;
-        }
-        for x in 0..N / 4 {
-            let right = in_b.start(x * column_gap / 4);
-            let place = (corner, down * n + right, columns - right as i32);
-            // SAFETY: the row and the columns are in `c`.
-            unsafe {
-                let old = || {
-                    let mut run = [0.0; 4];
-                    in_b.read(place, &mut run);
-                    run
-                };
-                in_b.write(place, product.scaled(from_fn(|j| sums[y][4 * x + j]), old));
+    let (rows, columns) = (rows - row as i32, columns - column as i32);
+    let corner = c.skip(row * stride + column);
+    let store = |product: Product| {
+        for y in 0..M {
+            let down = y / 4 * row_gap + y % 4;
+            if down as i32 >= rows {
+                return;
+            }
+            let c = corner.skip(down * stride);
+            for x in 0..N / 4 {
+                let right = in_b.start(x * column_gap / 4);
+                let place = (c.skip(right), columns - right as i32);
+                // SAFETY: the row and the columns are in `c`.
+                unsafe {
+                    let old = || {
+                        let mut run = [0.0; 4];
+                        in_b.read(place, &mut run);
+                        run
+                    };
+                    in_b.write(place, product.scaled(from_fn(|j| sums[y][4 * x + j]), old));
+                }
             }
         }
-    }
+    };
+    // A copy for the usual case has no branch at each run.
+    if product.beta == 0.0 { store(Product { beta: 0.0, ..product }) } else { store(product) }
 }
 
 /// Going to and fro keeps one factor of each multiply-add in the operand cache.

@@ -16,8 +16,10 @@ pub struct Tiling {
     pub resident: usize,
     /// How long a step keeps a multiprocessor busy.
     pub step: f64,
-    /// The same for storing a thousand sums, in aligned rows and in others.
-    pub store: [f64; 2],
+    /// The same for starting on a tile.
+    pub setup: f64,
+    /// The same for storing a sum, if rows are not aligned.
+    pub store: f64,
 }
 
 impl Tiling {
@@ -43,37 +45,41 @@ impl Tiling {
     }
 }
 
-/// Four tiles for ordinary shapes, three for few rows, and four for few columns.
+/// Three tiles for ordinary shapes, three for few rows, and four for few columns.
 #[rustfmt::skip]
-pub const TILINGS: [Tiling; 11] = [
-    Tiling { block: [8, 16],  each: [16, 8], across: 8,  depth: 8,  resident: 2, step: 597.0, store: [133.0, 280.0] },
-    Tiling { block: [8, 16],  each: [8, 8],  across: 16, depth: 16, resident: 3, step: 618.0, store: [109.0, 183.0] },
-    Tiling { block: [16, 8],  each: [4, 8],  across: 8,  depth: 16, resident: 4, step: 341.0, store: [101.0, 165.0] },
-    Tiling { block: [8, 8],   each: [4, 4],  across: 8,  depth: 32, resident: 6, step: 230.0, store: [166.0, 175.0] },
-    Tiling { block: [4, 32],  each: [8, 4],  across: 32, depth: 16, resident: 4, step: 359.0, store: [108.0, 91.0] },
-    Tiling { block: [4, 32],  each: [4, 4],  across: 16, depth: 16, resident: 4, step: 198.0, store: [192.0, 176.0] },
-    Tiling { block: [1, 128], each: [4, 4],  across: 32, depth: 8,  resident: 4, step: 249.0, store: [169.0, 91.0] },
-    Tiling { block: [16, 8],  each: [8, 4],  across: 8,  depth: 16, resident: 4, step: 380.0, store: [105.0, 117.0] },
-    Tiling { block: [16, 8],  each: [8, 4],  across: 8,  depth: 32, resident: 3, step: 755.0, store: [145.0, 163.0] },
-    Tiling { block: [32, 4],  each: [4, 4],  across: 4,  depth: 32, resident: 4, step: 483.0, store: [160.0, 362.0] },
-    Tiling { block: [64, 2],  each: [4, 4],  across: 2,  depth: 16, resident: 4, step: 596.0, store: [200.0, 131.0] },
+pub const TILINGS: [Tiling; 10] = [
+    Tiling { block: [8, 16],  each: [8, 8],  across: 16, depth: 16, resident: 3, step: 525.0, setup: 292.0, store: 0.10 },
+    Tiling { block: [16, 8],  each: [4, 8],  across: 8,  depth: 16, resident: 4, step: 290.0, setup: 196.0, store: 0.15 },
+    Tiling { block: [8, 8],   each: [4, 4],  across: 8,  depth: 32, resident: 6, step: 224.0, setup: 120.0, store: 0.11 },
+    Tiling { block: [4, 32],  each: [8, 4],  across: 32, depth: 16, resident: 4, step: 303.0, setup: 172.0, store: 0.06 },
+    Tiling { block: [4, 32],  each: [4, 4],  across: 16, depth: 16, resident: 4, step: 171.0, setup: 230.0, store: 0.03 },
+    Tiling { block: [1, 128], each: [4, 4],  across: 32, depth: 8,  resident: 4, step: 379.0, setup: 12.0, store: 0.01 },
+    Tiling { block: [16, 8],  each: [8, 4],  across: 8,  depth: 16, resident: 4, step: 373.0, setup: 238.0, store: 0.10 },
+    Tiling { block: [16, 8],  each: [8, 4],  across: 8,  depth: 32, resident: 3, step: 741.0, setup: 309.0, store: 0.11 },
+    Tiling { block: [32, 4],  each: [4, 4],  across: 4,  depth: 32, resident: 4, step: 521.0, setup: 204.0, store: 0.21 },
+    Tiling { block: [64, 2],  each: [4, 4],  across: 2,  depth: 8,  resident: 4, step: 313.0, setup: 3.0, store: 0.60 },
 ];
 /// How much longer a step takes if rows are not aligned.
-pub const UNALIGNED_STEP: f64 = 1.06;
+pub const UNALIGNED_STEP: f64 = 1.21;
+/// How long storing a sum keeps a multiprocessor busy if they are.
+pub const ALIGNED_STORE: f64 = 0.112;
+/// Blocks whose shares run from tile to tile are at different places along `k`. So much more of what
+/// they read misses the cache.
+pub const STREAMING_MISSES: f64 = 0.11;
 /// The time of a step in which a multiprocessor waits at a barrier.
-pub const STEP_OVERHEAD: f64 = 130.0;
+pub const STEP_OVERHEAD: f64 = 161.0;
 /// The time that a step takes at the least, waiting for global memory.
-pub const STEP_LATENCY: f64 = 450.0;
-/// The time that a block takes at the least, apart from its steps.
-pub const BLOCK_LATENCY: f64 = 1065.0;
+pub const STEP_LATENCY: f64 = 364.0;
+/// The time that a tile takes at the least, apart from its steps.
+pub const TILE_LATENCY: f64 = 1425.0;
 /// The items that global memory moves in a nanosecond, for each multiprocessor.
-pub const MEMORY_RATE: f64 = 5.6;
-/// The time that the kernel which adds slices up takes at the least.
-pub const ADDING_LATENCY: f64 = 2320.0;
-/// The items of slices that it adds up in a nanosecond, for each multiprocessor.
-pub const ADDING_RATE: f64 = 14.1;
+pub const MEMORY_RATE: f64 = 6.07;
+/// The time that the kernel which adds parts up takes at the least.
+pub const ADDING_LATENCY: f64 = 3357.0;
+/// The items of parts that it adds up in a nanosecond, for each multiprocessor.
+pub const ADDING_RATE: f64 = 8.8;
 /// A product that takes less time than this is over before the host could launch a second kernel.
-pub const SLICE_FROM: f64 = 5500.0;
+pub const CUT_FROM: f64 = 6200.0;
 
 /// Threads in a block of dot products.
 pub const DOT_THREADS: usize = 256;
@@ -81,11 +87,11 @@ pub const DOT_THREADS: usize = 256;
 pub const DOT_RESIDENT: usize = 4;
 /// The terms that each thread loads before it needs the first: twice as many if `B` is one column.
 pub const DOT_IN_FLIGHT: usize = 8;
-/// The same, for the slices that it adds up.
-pub const SLICES_IN_FLIGHT: usize = 4;
+/// The same, for the parts that it adds up.
+pub const PARTS_IN_FLIGHT: usize = 4;
 /// The most columns at which a warp that walks down `B` still uses most of what it reads.
 pub const DOT_COLUMNS: usize = 4;
 /// How long those terms of a block keep a multiprocessor busy: up to that many columns, and past it.
-pub const DOT_STEP: [f64; 2] = [138.0, 313.0];
+pub const DOT_STEP: [f64; 2] = [98.0, 307.0];
 /// The same for the rest of a block's work.
-pub const DOT_BLOCK: f64 = 260.0;
+pub const DOT_SETUP: [f64; 2] = [23.0, 111.0];

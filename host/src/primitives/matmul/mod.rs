@@ -4,14 +4,14 @@ mod plan;
 
 use gpu_kernels::{
     matmul::{
-        Product,
-        dot::{self, Teams},
+        Product, Tiles,
+        dot::{self, GAP, Teams},
         tiled,
     },
-    tuning::matmul::{DOT_RESIDENT, DOT_THREADS, SLICES_IN_FLIGHT},
+    tuning::matmul::{DOT_RESIDENT, DOT_THREADS, PARTS_IN_FLIGHT},
 };
 
-use self::plan::{Method, Plan, Planner};
+use self::plan::{Method, Planner};
 use super::check_matrix;
 use crate::{Grid, Result, Slice, SliceMut, Stream};
 
@@ -51,7 +51,7 @@ impl Stream {
         c: impl Into<SliceMut<'a, f32>>,
         (m, n, k): (usize, usize, usize),
     ) -> Result<()> {
-        let (a, b, c) = (a.into(), b.into(), c.into());
+        let (a, b, mut c) = (a.into(), b.into(), c.into());
         check_matrix("the first matrix", a.len(), m, k)?;
         check_matrix("the second matrix", b.len(), k, n)?;
         check_matrix("the product", c.len(), m, n)?;
@@ -60,49 +60,64 @@ impl Stream {
         }
         let (alpha, k) = if alpha == 0.0 || k == 0 { (0.0, 0) } else { (alpha, k) };
 
-        let device = self.device().properties();
-        let plan = Planner { m, n, k, multiprocessors: device.multiprocessors }.best();
-        let product = Product { m, n, k, slice: plan.slice, alpha, beta };
-        if plan.slices == 1 {
-            return self.multiply(plan, (a, b, c, product));
+        let multiprocessors = self.device().properties().multiprocessors;
+        let (method, tiles) = Planner { m, n, k, multiprocessors }.best();
+        let product = Product { m, n, k, alpha, beta };
+        let covered = match method {
+            Method::Dot { .. } => Product { m: 1, n: m * n, ..product },
+            Method::Tiled(_) => product,
+        };
+        let (cut, room) = (tiles.cut as usize, tiles.room(covered));
+        let blocks = tiles.whole as usize + tiles.shares();
+        let mut parts =
+            self.allocate(if cut == 0 { 0 } else { tiles.parts(tiles.cut - 1).end * room })?;
+        match method {
+            Method::Dot { teams, depth } => {
+                let grid = Grid::blocks((c.len().div_ceil(teams.count()), blocks));
+                let slice = tiles.share as usize * depth;
+                let (to, product) = match cut {
+                    0 => (c.slice_mut(..), product),
+                    _ => (parts.slice_mut(..), product.unscaled()),
+                };
+                self.launch(dot::multiply, grid, (a, b, to, product, slice, teams))?;
+            }
+            Method::Tiled(index) => {
+                let arguments = (a, b, c.slice_mut(..), parts.slice_mut(..), product, tiles);
+                self.multiply_tiles(index, Grid::blocks(blocks), arguments)?;
+            }
         }
-        let mut slices = self.allocate(plan.slices * c.len())?;
-        let unscaled = Product { alpha: 1.0, beta: 0.0, ..product };
-        self.multiply(plan, (a, b, (&mut slices).into(), unscaled))?;
+        if cut == 0 {
+            return Ok(());
+        }
 
         // Teams grow until they fill the device, or their reads no longer fill sectors.
-        let to_fill = DOT_RESIDENT * DOT_THREADS * device.multiprocessors / c.len().div_ceil(4);
-        let size = plan.slices.div_ceil(SLICES_IN_FLIGHT).min(to_fill).next_power_of_two();
-        let teams = Teams::interleaved(size.min(if c.len() > 64 { 32 } else { DOT_THREADS }));
-        let grid = Grid::blocks(c.len().div_ceil(4 * teams.count()));
-        self.launch(dot::add_slices, grid, (&slices, c, product, teams))
+        let count = room.min(room.div_ceil(4 * GAP) * GAP);
+        let to_fill = DOT_RESIDENT * DOT_THREADS * multiprocessors / (cut * count);
+        let size = tiles.parts(0).len().div_ceil(PARTS_IN_FLIGHT).min(to_fill).next_power_of_two();
+        let teams = Teams::interleaved(size.min(if room > 64 { 32 } else { DOT_THREADS }));
+        let grid = Grid::blocks((count.div_ceil(teams.count()), cut));
+        self.launch(dot::add_parts, grid, (&parts, c, covered, tiles, teams))
     }
 
-    fn multiply(
+    fn multiply_tiles(
         &self,
-        Plan { method, slices, .. }: Plan,
-        (a, b, c, product): (Slice<f32>, Slice<f32>, SliceMut<f32>, Product),
+        index: usize,
+        grid: Grid,
+        arguments: (Slice<f32>, Slice<f32>, SliceMut<f32>, SliceMut<f32>, Product, Tiles),
     ) -> Result<()> {
-        let [x, y] = method.grid(product.m, product.n);
-        let grid = Grid::blocks((x, y, slices));
-        let index = match method {
-            Method::Dot(teams) => {
-                return self.launch(dot::multiply, grid, (a, b, c, product, teams));
-            }
-            Method::Tiled(index) => index,
-        };
-        let aligned = tiled::is_aligned([a.address(), b.address(), c.address()], product);
+        let (a, b, c, _, product, _) = &arguments;
+        let aligned = tiled::is_aligned([a.address(), b.address(), c.address()], *product);
         macro_rules! launch {
             ($($module:ident),*) => {$(
                 if index == tiled::$module::INDEX {
                     return match aligned {
-                        true => self.launch(tiled::$module::aligned, grid, (a, b, c, product)),
-                        false => self.launch(tiled::$module::unaligned, grid, (a, b, c, product)),
+                        true => self.launch(tiled::$module::aligned, grid, arguments),
+                        false => self.launch(tiled::$module::unaligned, grid, arguments),
                     };
                 }
             )*};
         }
-        launch!(tile_128x128, tile_64x128, tile_64x64, tile_32x32);
+        launch!(tile_64x128, tile_64x64, tile_32x32);
         launch!(tile_32x128, tile_16x128, tile_4x512);
         launch!(tile_128x32, tile_128x32_deep, tile_128x16, tile_256x8);
         unreachable!("every tiling has its kernels")
