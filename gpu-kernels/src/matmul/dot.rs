@@ -93,10 +93,10 @@ pub fn multiply(a: In<f32>, b: In<f32>, c: Out<f32>, product: Product, slice: us
             _ => dot::<DOT_IN_FLIGHT, { warp::SIZE }>((a, b, n), terms, rank, size),
         }
     };
-    let sum = teams.total([sum], shared_array![[f32; 1]; DOT_THREADS]);
+    let [sum] = teams.total([sum], shared_array![[f32; 1]; DOT_THREADS]);
     if real && rank == 0 {
         let place = (part * m + row) * n + column;
-        c.set(place, product.scaled(sum, || [c.get(place)])[0]);
+        c.set(place, product.scaled(sum, || c.get(place)));
     }
 }
 
@@ -166,7 +166,7 @@ pub fn add_parts(parts: In<f32>, c: Out<f32>, product: Product, tiles: Tiles, te
     let c = c.skip(top * product.n + left);
     for j in 0..4 {
         if let ((true, place), 0) = (places[j], rank) {
-            c.set(place, product.scaled([sums[j]], || [c.get(place)])[0]);
+            c.set(place, product.scaled(sums[j], || c.get(place)));
         }
     }
 }

@@ -38,10 +38,9 @@ impl Product {
         Self { alpha: 1.0, beta: 0.0, ..self }
     }
 
-    /// The new items of `C`, from those of `A B` and the old ones.
+    /// A new item of `C`, from that of `A B` and the old one.
     #[inline]
-    fn scaled<const N: usize>(self, sums: [f32; N], old: impl FnOnce() -> [f32; N]) -> [f32; N] {
-        let kept = if self.beta == 0.0 { [0.0; N] } else { old().map(|old| self.beta * old) };
-        core::array::from_fn(|i| self.alpha.mul_add(sums[i], kept[i]))
+    fn scaled(self, sum: f32, old: impl FnOnce() -> f32) -> f32 {
+        self.alpha.mul_add(sum, if self.beta == 0.0 { 0.0 } else { self.beta * old() })
     }
 }

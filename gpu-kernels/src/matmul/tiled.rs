@@ -188,30 +188,30 @@ fn multiply<const M: usize, const N: usize, const W: usize, const A: usize, cons
     let column = in_b.start(column / 4);
     let (rows, columns) = (rows - row as i32, columns - column as i32);
     let corner = c.skip(row * stride + column);
-    let store = |product: Product| {
+    let place = |y: usize, x: usize| {
+        let (down, right) = (y / 4 * row_gap + y % 4, in_b.start(x * column_gap / 4));
+        let left = if (down as i32) < rows { columns - right as i32 } else { 0 };
+        (corner.skip(down * stride).skip(right), left)
+    };
+    if product.beta != 0.0 {
+        // Every old item is read before any is written, so that many loads are in flight.
+        let mut old = [[0.0; N]; M];
         for y in 0..M {
-            let down = y / 4 * row_gap + y % 4;
-            if down as i32 >= rows {
-                return;
-            }
-            let c = corner.skip(down * stride);
             for x in 0..N / 4 {
-                let right = in_b.start(x * column_gap / 4);
-                let place = (c.skip(right), columns - right as i32);
-                // SAFETY: the row and the columns are in `c`.
-                unsafe {
-                    let old = || {
-                        let mut run = [0.0; 4];
-                        in_b.read(place, &mut run);
-                        run
-                    };
-                    in_b.write(place, product.scaled(from_fn(|j| sums[y][4 * x + j]), old));
-                }
+                // SAFETY: the items that `place` leaves are in `c`.
+                unsafe { in_b.read(place(y, x), &mut old[y].as_chunks_mut::<4>().0[x]) };
             }
         }
-    };
-    // A copy for the usual case has no branch at each run.
-    if product.beta == 0.0 { store(Product { beta: 0.0, ..product }) } else { store(product) }
+        sums = from_fn(|y| from_fn(|x| product.scaled(sums[y][x], || old[y][x])));
+    } else {
+        sums = from_fn(|y| from_fn(|x| product.alpha.mul_add(sums[y][x], 0.0)));
+    }
+    for y in 0..M {
+        for x in 0..N / 4 {
+            // SAFETY: the items that `place` leaves are in `c`.
+            unsafe { in_b.write(place(y, x), sums[y].as_chunks().0[x]) };
+        }
+    }
 }
 
 /// Going to and fro keeps one factor of each multiply-add in the operand cache.

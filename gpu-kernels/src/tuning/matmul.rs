@@ -48,38 +48,38 @@ impl Tiling {
 /// Three tiles for ordinary shapes, three for few rows, and four for few columns.
 #[rustfmt::skip]
 pub const TILINGS: [Tiling; 10] = [
-    Tiling { block: [8, 16],  each: [8, 8],  across: 16, depth: 16, resident: 3, step: 525.0, setup: 292.0, store: 0.10 },
-    Tiling { block: [16, 8],  each: [4, 8],  across: 8,  depth: 16, resident: 4, step: 290.0, setup: 196.0, store: 0.15 },
-    Tiling { block: [8, 8],   each: [4, 4],  across: 8,  depth: 32, resident: 6, step: 224.0, setup: 120.0, store: 0.11 },
-    Tiling { block: [4, 32],  each: [8, 4],  across: 32, depth: 16, resident: 4, step: 303.0, setup: 172.0, store: 0.06 },
-    Tiling { block: [4, 32],  each: [4, 4],  across: 16, depth: 16, resident: 4, step: 171.0, setup: 230.0, store: 0.03 },
-    Tiling { block: [1, 128], each: [4, 4],  across: 32, depth: 8,  resident: 4, step: 379.0, setup: 12.0, store: 0.01 },
-    Tiling { block: [16, 8],  each: [8, 4],  across: 8,  depth: 16, resident: 4, step: 373.0, setup: 238.0, store: 0.10 },
-    Tiling { block: [16, 8],  each: [8, 4],  across: 8,  depth: 32, resident: 3, step: 741.0, setup: 309.0, store: 0.11 },
-    Tiling { block: [32, 4],  each: [4, 4],  across: 4,  depth: 32, resident: 4, step: 521.0, setup: 204.0, store: 0.21 },
-    Tiling { block: [64, 2],  each: [4, 4],  across: 2,  depth: 8,  resident: 4, step: 313.0, setup: 3.0, store: 0.60 },
+    Tiling { block: [8, 16],  each: [8, 8],  across: 16, depth: 16, resident: 3, step: 511.0, setup: 304.0, store: 0.10 },
+    Tiling { block: [16, 8],  each: [4, 8],  across: 8,  depth: 16, resident: 4, step: 280.0, setup: 209.0, store: 0.14 },
+    Tiling { block: [8, 8],   each: [4, 4],  across: 8,  depth: 32, resident: 6, step: 236.0, setup: 123.0, store: 0.10 },
+    Tiling { block: [4, 32],  each: [8, 4],  across: 32, depth: 16, resident: 4, step: 296.0, setup: 180.0, store: 0.06 },
+    Tiling { block: [4, 32],  each: [4, 4],  across: 16, depth: 16, resident: 4, step: 165.0, setup: 242.0, store: 0.03 },
+    Tiling { block: [1, 128], each: [4, 4],  across: 32, depth: 8,  resident: 4, step: 356.0, setup: 14.0, store: 0.01 },
+    Tiling { block: [16, 8],  each: [8, 4],  across: 8,  depth: 16, resident: 4, step: 371.0, setup: 235.0, store: 0.09 },
+    Tiling { block: [16, 8],  each: [8, 4],  across: 8,  depth: 32, resident: 3, step: 743.0, setup: 323.0, store: 0.10 },
+    Tiling { block: [32, 4],  each: [4, 4],  across: 4,  depth: 32, resident: 4, step: 536.0, setup: 201.0, store: 0.20 },
+    Tiling { block: [64, 2],  each: [4, 4],  across: 2,  depth: 8,  resident: 4, step: 322.0, setup: 3.0, store: 0.55 },
 ];
 /// How much longer a step takes if rows are not aligned.
-pub const UNALIGNED_STEP: f64 = 1.21;
+pub const UNALIGNED_STEP: f64 = 1.24;
 /// How long storing a sum keeps a multiprocessor busy if they are.
-pub const ALIGNED_STORE: f64 = 0.112;
+pub const ALIGNED_STORE: f64 = 0.117;
 /// Blocks whose shares run from tile to tile are at different places along `k`. So much more of what
 /// they read misses the cache.
 pub const STREAMING_MISSES: f64 = 0.11;
 /// The time of a step in which a multiprocessor waits at a barrier.
-pub const STEP_OVERHEAD: f64 = 161.0;
+pub const STEP_OVERHEAD: f64 = 167.0;
 /// The time that a step takes at the least, waiting for global memory.
-pub const STEP_LATENCY: f64 = 364.0;
+pub const STEP_LATENCY: f64 = 357.0;
 /// The time that a tile takes at the least, apart from its steps.
-pub const TILE_LATENCY: f64 = 1425.0;
+pub const TILE_LATENCY: f64 = 1403.0;
 /// The items that global memory moves in a nanosecond, for each multiprocessor.
-pub const MEMORY_RATE: f64 = 6.07;
+pub const MEMORY_RATE: f64 = 6.11;
 /// The time that the kernel which adds parts up takes at the least.
-pub const ADDING_LATENCY: f64 = 3357.0;
+pub const ADDING_LATENCY: f64 = 3287.0;
 /// The items of parts that it adds up in a nanosecond, for each multiprocessor.
-pub const ADDING_RATE: f64 = 8.8;
+pub const ADDING_RATE: f64 = 8.2;
 /// A product that takes less time than this is over before the host could launch a second kernel.
-pub const CUT_FROM: f64 = 6200.0;
+pub const CUT_FROM: f64 = 6100.0;
 
 /// Threads in a block of dot products.
 pub const DOT_THREADS: usize = 256;
@@ -92,6 +92,6 @@ pub const PARTS_IN_FLIGHT: usize = 4;
 /// The most columns at which a warp that walks down `B` still uses most of what it reads.
 pub const DOT_COLUMNS: usize = 4;
 /// How long those terms of a block keep a multiprocessor busy: up to that many columns, and past it.
-pub const DOT_STEP: [f64; 2] = [98.0, 307.0];
+pub const DOT_STEP: [f64; 2] = [103.0, 327.0];
 /// The same for the rest of a block's work.
-pub const DOT_SETUP: [f64; 2] = [23.0, 111.0];
+pub const DOT_SETUP: [f64; 2] = [18.0, 119.0];

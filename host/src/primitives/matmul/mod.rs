@@ -63,6 +63,7 @@ impl Stream {
         let multiprocessors = self.device().properties().multiprocessors;
         let (method, tiles) = Planner { m, n, k, multiprocessors }.best();
         let product = Product { m, n, k, alpha, beta };
+        // The matrix that the tiles cover.
         let covered = match method {
             Method::Dot { .. } => Product { m: 1, n: m * n, ..product },
             Method::Tiled(_) => product,
@@ -90,7 +91,8 @@ impl Stream {
             return Ok(());
         }
 
-        // Teams grow until they fill the device, or their reads no longer fill sectors.
+        // A tile takes `count` teams. They grow until they fill the device, or their reads no longer
+        // fill sectors.
         let count = room.min(room.div_ceil(4 * GAP) * GAP);
         let to_fill = DOT_RESIDENT * DOT_THREADS * multiprocessors / (cut * count);
         let size = tiles.parts(0).len().div_ceil(PARTS_IN_FLIGHT).min(to_fill).next_power_of_two();
