@@ -58,6 +58,10 @@ def generate(type_name, distribution, seed, count, period):
         "few-valued": lambda: mix(random & 15),
         "small-range": lambda: (random & 1023) << dropped,
         "normal": lambda: sum(shift_right(mix(random + term), 2) for term in range(4)),
+        "categories": lambda: mix(shift_right(random, 32) % 1000),
+        "zipf": lambda: mix(((2.0**53 / (shift_right(random, 11) + 1).double()) ** 3).clamp(max=4e9).long()),
+        "sparse": lambda: random & mix(random) & mix(~random),
+        "clustered": lambda: mix((random & 0xFFFF) % 30) + shift_right(random, 20),
     }[distribution]()
     if dtype.is_floating_point:
         centre = 0.5 if distribution == "normal" else 0.0

@@ -9,13 +9,16 @@
 
 #include "case.h"
 
-enum class Distribution { Uniform, Equal, Skewed, Sorted, Reversed, FewValued, SmallRange, Normal, Coin, Runs };
+enum class Distribution {
+  Uniform, Equal, Skewed, Sorted, Reversed, FewValued, SmallRange, Normal, Categories, Zipf, Sparse, Clustered, Coin, Runs
+};
 
 inline Distribution distribution_named(const std::string& name) {
   using enum Distribution;
   static const std::map<std::string, Distribution> all{
       {"uniform", Uniform},   {"equal", Equal},          {"skewed", Skewed},          {"sorted", Sorted},
-      {"reversed", Reversed}, {"few-valued", FewValued}, {"small-range", SmallRange}, {"normal", Normal}};
+      {"reversed", Reversed}, {"few-valued", FewValued}, {"small-range", SmallRange}, {"normal", Normal},
+      {"categories", Categories}, {"zipf", Zipf}, {"sparse", Sparse}, {"clustered", Clustered}};
   return all.at(name);
 }
 
@@ -64,6 +67,14 @@ template <class T> __global__ void generate(T* pool, size_t count, Recipe recipe
     case Normal:
       for (int term = 0; term < 4; term++) word += mix(random + term) >> 2;
       break;
+    case Categories: word = mix((random >> 32) % 1000); break;
+    case Zipf: {
+      double inverse = double(1ull << 53) / double((random >> 11) + 1);
+      word = mix(uint64_t(fmin(inverse * inverse * inverse, 4e9)));
+      break;
+    }
+    case Sparse: word = random & mix(random) & mix(~random); break;
+    case Clustered: word = mix((random & 0xffff) % 30) + (random >> 20); break;
     case Coin: word = (random & 1) << dropped; break;
     case Runs: word = i / period << dropped; break;
   }

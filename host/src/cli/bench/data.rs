@@ -23,6 +23,14 @@ pub enum Distribution {
     SmallRange,
     /// A sum of four uniform terms, centred on zero where the type has a sign.
     Normal,
+    /// A thousand values.
+    Categories,
+    /// Hashed values, the `k`th commonest with a share of about `k^(-4/3) / 3`.
+    Zipf,
+    /// Each bit is set with a chance of 1 in 8 (Thearling and Smith, 1992).
+    Sparse,
+    /// Thirty clusters, each a millionth of the range wide.
+    Clustered,
     /// 0 or 1, for flags.
     Coin,
     /// 0, 1, 2 and so on, each this many times, for keys.
@@ -42,9 +50,13 @@ impl FromStr for Distribution {
             "few-valued" => Self::FewValued,
             "small-range" => Self::SmallRange,
             "normal" => Self::Normal,
+            "categories" => Self::Categories,
+            "zipf" => Self::Zipf,
+            "sparse" => Self::Sparse,
+            "clustered" => Self::Clustered,
             _ => bail!(
                 "there is no variant `{name}`: use unaligned, uniform, equal, skewed, sorted, \
-                 reversed, few-valued, small-range or normal"
+                 reversed, few-valued, small-range, normal, categories, zipf, sparse or clustered"
             ),
         })
     }
@@ -142,6 +154,13 @@ impl Recipe {
             Distribution::FewValued => mix(random & 15),
             Distribution::SmallRange => (random & 1023) << dropped,
             Distribution::Normal => (0..4).map(|term| mix(random.wrapping_add(term)) >> 2).sum(),
+            Distribution::Categories => mix((random >> 32) % 1000),
+            Distribution::Zipf => {
+                let inverse = (1u64 << 53) as f64 / ((random >> 11) + 1) as f64;
+                mix((inverse * inverse * inverse).min(4e9) as u64)
+            }
+            Distribution::Sparse => random & mix(random) & mix(!random),
+            Distribution::Clustered => mix((random & 0xffff) % 30).wrapping_add(random >> 20),
             Distribution::Coin => (random & 1) << dropped,
             Distribution::Runs(length) => (index / length as u64) << dropped,
         };
