@@ -12,27 +12,29 @@ use super::{
     team::Team,
     work::{DIGITS, Task},
 };
-use crate::key::Bits;
+use crate::{block, key::Bits};
 
 const WARPS: usize = PARTITION_THREADS / warp::SIZE;
 
 /// Several counters for each digit, in shared memory. Two neighbouring threads look after
 /// half of a digit's each.
 ///
-/// For pairs each warp has its own, which keeps equal digits in order. Equal keys alone cannot be
-/// told apart, so there the lanes are spread over the copies, and a common digit is no bottleneck.
-pub(super) struct Counters<W>(Shared<u32>, PhantomData<W>);
+/// For pairs and in a `PASS` each warp has its own, which keeps equal digits in order. Otherwise the
+/// order cannot be seen, so the lanes are spread over the copies, and a common digit is no bottleneck.
+pub(super) struct Counters<W, const PASS: bool = false>(Shared<u32>, PhantomData<W>);
 
-impl<W> Clone for Counters<W> {
+impl<W, const PASS: bool> Clone for Counters<W, PASS> {
     fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<W> Copy for Counters<W> {}
+impl<W, const PASS: bool> Copy for Counters<W, PASS> {}
 
-impl<W: Widths> Counters<W> {
-    const COPIES: usize = if W::PAIRS { WARPS } else { WARPS / 2 };
+impl<W: Widths, const PASS: bool> Counters<W, PASS> {
+    /// Whether equal digits keep their order.
+    pub const ORDERED: bool = W::PAIRS || PASS;
+    const COPIES: usize = if Self::ORDERED { WARPS } else { WARPS / 2 };
     /// Puts a digit's copies in different banks, and leaves room for one that no key has.
     const STRIDE: usize = DIGITS + 32 / Self::COPIES;
 
@@ -41,10 +43,16 @@ impl<W: Widths> Counters<W> {
         Self(shared_array![u32; WARPS * DIGITS + 32], PhantomData)
     }
 
+    /// Their memory, for another use.
+    #[inline]
+    pub fn words(self) -> Shared<u32> {
+        self.0
+    }
+
     /// The copy that this thread counts in.
     #[inline]
     pub fn mine(self) -> Shared<u32> {
-        let copy = if W::PAIRS { me() / warp::SIZE } else { me() } % Self::COPIES;
+        let copy = if Self::ORDERED { me() / warp::SIZE } else { me() } % Self::COPIES;
         self.0.slice(copy * Self::STRIDE..).slice(..=DIGITS)
     }
 
@@ -121,7 +129,7 @@ pub(super) fn count<W: Widths, const ROWS: usize>(
     }
     let (_, varying_bits) = extremes(0, varying.width());
     let half = counters.half(range.splitter.my_digit(first, items.coding));
-    Team::reset(task.get(0), tallies);
+    Team::<W>::reset(task.get(0), tallies);
     let (t, total) = (me(), half + warp::shuffle_xor(warp::ALL, half, 1));
     if t % 2 == 0 || t == 1 {
         let (index, word) = if t == 1 { (DIGITS, varying_bits) } else { (t / 2, total) };
@@ -176,13 +184,9 @@ impl Tallies {
         }
         let (first, t) = (self.index >> self.group_bits << self.group_bits, me());
         let end = self.count.min(first + (1 << self.group_bits));
-        let counted = control.atomic(CONTROL_WORDS + (self.first_listed + first) as usize);
+        let counter = CONTROL_WORDS + (self.first_listed + first) as usize;
         thread::sync_threads();
-        let last = t == 0 && counted.fetch_add(1, Ordering::AcqRel) == end - first - 1;
-        if last {
-            counted.store(0, Ordering::Relaxed);
-        }
-        if !thread::sync_threads_or(last) || t >= DIGITS {
+        if !block::arrives_last(control, counter, (end - first) as usize) || t >= DIGITS {
             return;
         }
         let mut total = 0;

@@ -5,12 +5,15 @@ use warpkit_device::prelude::*;
 use super::{
     Items, Plan, Widths,
     lean::me,
-    splitter::digit,
     work::{DIGITS, Range, Task},
 };
 use crate::{
+    key::Bits,
     sample,
-    tuning::{SORT_LEAST_SAMPLE, SORT_PIVOT_GLANCE, SORT_PIVOT_LEVELS, SORT_UNEVEN_GLANCE},
+    tuning::{
+        SORT_CLOSE_GLANCE, SORT_LEAST_SAMPLE, SORT_LUMPS, SORT_PIVOT_GLANCE, SORT_PIVOT_LEVELS,
+        SORT_UNEVEN_GLANCE,
+    },
 };
 
 /// Which of `len` keys this lane looks at.
@@ -33,7 +36,7 @@ pub(super) fn is_uneven<W: Widths>(
         false
     } else if level == 0 {
         // Only a short sort lacks the time for a sample that may be of no use.
-        is_first && (plan.samples as usize > SORT_LEAST_SAMPLE || has_common_top_byte(items, plan))
+        is_first && (plan.samples as usize > SORT_LEAST_SAMPLE || looks_uneven(items, plan))
     } else {
         // Even keys are spared the look, and the last byte settles any keys.
         let is_even = level == 1 && range.len <= plan.whole / DIGITS * 17 / 16;
@@ -42,10 +45,17 @@ pub(super) fn is_uneven<W: Widths>(
     }
 }
 
+/// Whether many keys share their top byte, or a few lie close to another.
 #[inline]
-fn has_common_top_byte<W: Widths>(items: Items<W>, plan: Plan) -> bool {
-    let top_byte = digit(items.key(plan.place, index(plan.whole)), 24) as u32;
-    warp::any(warp::ALL, warp::match_any(warp::ALL, top_byte).count_ones() >= SORT_UNEVEN_GLANCE)
+fn looks_uneven<W: Widths>(items: Items<W>, plan: Plan) -> bool {
+    let key = items.key(plan.place, index(plan.whole)).into() as u32;
+    let sharers = warp::match_any(warp::ALL, key >> 24);
+    // A second match would take as long as the load.
+    let others = sharers & !(1 << warp::lane_id());
+    let other = warp::shuffle(warp::ALL, key, others.trailing_zeros() as usize % warp::SIZE);
+    let is_close = others != 0 && (key ^ other).width() <= SORT_LUMPS.cluster_bits;
+    warp::any(warp::ALL, sharers.count_ones() >= SORT_UNEVEN_GLANCE)
+        | (warp::ballot(warp::ALL, is_close).count_ones() >= SORT_CLOSE_GLANCE)
 }
 
 /// A key, not encoded, that most of the range's items seem to have. Bytes would move them all again

@@ -2,12 +2,13 @@
 //!
 //! A block sorts a few thousand items in shared memory ([`finish`]). Anything longer is first cut
 //! down to that size by its highest varying byte or by quantiles, as often as it takes
-//! ([`partition`]). Short segments share a block ([`windows`]), and long ones join the partition
-//! ([`survey`]).
+//! ([`partition`]), unless a sample shows that a pass for each byte is quicker. Short segments share
+//! a block ([`windows`]), and long ones join the partition ([`survey`]).
 
 // To read the partition: `partition`, `work`, `count`, `scatter` and `team`, and for the choice of
-// buckets `splitter`, `glance` and `quantiles`. To read the block's sort: `finish`, `room` and
-// `arrange`, then `bins`, `staged` and `crowd`, or for crowded keys `radix` and `merge`.
+// buckets `splitter`, `glance` and `quantiles`. Its passes are in `lumps` and `passes`. To read the
+// block's sort: `finish`, `room` and `arrange`, then `bins`, `staged` and `crowd`, or for crowded
+// keys `radix` and `merge`.
 
 mod arrange;
 mod bins;
@@ -19,8 +20,10 @@ mod heads;
 mod items;
 mod lane_order;
 mod lean;
+mod lumps;
 mod merge;
 mod partition;
+mod passes;
 mod quantiles;
 mod radix;
 mod room;
@@ -35,6 +38,7 @@ mod work;
 pub use finish::finish;
 pub use items::{Items, Place};
 pub use partition::{PARTITION_THREADS, partition};
+pub use passes::{PASS_ITEMS, pass_tile};
 pub use quantiles::QUANTILE_BYTES;
 pub use room::finish_shared_bytes;
 pub use segments::{SURVEY_STRETCHES, Window, survey, windows};
@@ -139,7 +143,7 @@ macro_rules! widths {
                     tallies: Out<u32>, jobs: Out<Job>
                 ) {
                     let work = work::Work { plan, control, chunks, jobs };
-                    super::partition::<_, { SHAPE.partition_rows }>(items, work, tallies);
+                    super::partition::<_, { SHAPE.partition_rows }, { SHAPE.pass_rows }>(items, work, tallies);
                 }
             }
 

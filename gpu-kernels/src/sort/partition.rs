@@ -7,9 +7,12 @@ use super::{
     count::{Counters, Tallies, count},
     glance,
     lean::{clear, me, sum_before},
+    lumps::Lumps,
+    passes::{PASS_ITEMS, sort_in_passes},
     scatter::{Bucket, scatter},
     share::{Share, tiles},
     splitter::Splitter,
+    team::Team,
     work::{DIGITS, Range, Task, Work},
 };
 use crate::{
@@ -23,17 +26,36 @@ pub const PARTITION_THREADS: usize = 2 * DIGITS;
 /// Leaves every item of the ranges either in a job or sorted in the output. Any grid will do, with
 /// shared memory for `plan.tile` items, and for quantiles if the plan has samples.
 #[inline]
-pub fn partition<W: Widths, const ROWS: usize>(items: Items<W>, work: Work, tallies: Out<u32>) {
+pub fn partition<W: Widths, const ROWS: usize, const PASS_ROWS: usize>(
+    items: Items<W>,
+    work: Work,
+    tallies: Out<u32>,
+) {
     // The plan and the task stay in shared memory, and each step reads what it needs. That leaves the
     // registers to the keys.
-    let (task, counters) = (shared_array![Task; 1], Counters::<W>::new());
-    let plan = shared_array![Plan; 1];
+    let (task, plan) = (shared_array![Task; 1], shared_array![Plan; 1]);
     if me() == 0 {
         plan.set(0, work.plan);
     }
-    let work = || Work { plan: plan.get(0), ..work };
     clear(task.cast());
     thread::sync_threads();
+    let keys = cut_in_levels::<W, ROWS>(items, work, tallies, task, plan);
+    // The vote keeps the code of the passes from being laid out amid that of the levels.
+    if W::SAMPLED && warp::any(warp::ALL, keys == Keys::Lumpy) {
+        sort_in_passes::<W, PASS_ROWS>(items, work, tallies, task, plan);
+    }
+}
+
+/// Does tasks until there are none, or a sample shows lumpy keys.
+#[inline]
+fn cut_in_levels<W: Widths, const ROWS: usize>(
+    items: Items<W>,
+    work: Work,
+    tallies: Out<u32>,
+    task: Shared<Task>,
+    plan: Shared<Plan>,
+) -> Keys {
+    let (work, counters) = (|| Work { plan: plan.get(0), ..work }, Counters::<W>::new());
     let mut is_first = true;
     loop {
         if me() == 0 {
@@ -45,12 +67,16 @@ pub fn partition<W: Widths, const ROWS: usize>(items: Items<W>, work: Work, tall
         };
         is_first = false;
         if thread::sync_threads_or(is_uneven) && W::SAMPLED {
-            change_splitter(items, task, plan.get(0));
+            if task.get(0).phase >= 2 {
+                split_around_pivot(items, task);
+            } else if split_by_sample(items, task, plan.get(0), counters) == Keys::Lumpy {
+                return Keys::Lumpy;
+            }
         }
 
         let Task { chunk, phase, tasks, .. } = task.get(0);
         if tasks == 0 {
-            break;
+            return Keys::Smooth;
         }
         let (range, is_settled) = (chunk.range(), chunk.splitter.bits() == 0);
         if phase % 2 == 0 && is_settled {
@@ -73,22 +99,48 @@ pub fn partition<W: Widths, const ROWS: usize>(items: Items<W>, work: Work, tall
                 let digit = range.splitter.my_digit(any, items.coding);
                 let share = if range.splitter.shift() == 0 { 0 } else { work().plan.share };
                 let bucket = Bucket::joined(digit, before, earlier, total, share);
-                scatter::<W, ROWS>(items, task, tallies, plan, counters, bucket);
+                let team = || Team::<W>::of(task.get(0), tallies);
+                scatter::<W, ROWS, false, _>(items, task, team, plan, bucket);
             }
         }
         thread::sync_threads();
     }
 }
 
-/// Has the task split its range by a sample or around a pivot, if that is better.
+#[derive(PartialEq)]
+enum Keys {
+    /// Levels will do.
+    Smooth,
+    /// Passes are quicker.
+    Lumpy,
+}
+
+/// Has the first level split by quantiles, if that is better.
 #[inline]
-fn change_splitter<W: Widths>(items: Items<W>, task: Shared<Task>, plan: Plan) {
+fn split_by_sample<W: Widths>(
+    items: Items<W>,
+    task: Shared<Task>,
+    plan: Plan,
+    counters: Counters<W>,
+) -> Keys {
+    let mut lumps = Lumps::new(counters.words(), plan);
+    let splitter = Splitter::from_sample(items, plan, |key| lumps.add(key));
+    if lumps.are_many() && plan.whole < PASS_ITEMS {
+        return Keys::Lumpy;
+    }
+    change_splitter(task, splitter);
+    Keys::Smooth
+}
+
+#[inline]
+fn split_around_pivot<W: Widths>(items: Items<W>, task: Shared<Task>) {
     let range = task.get(0).chunk.range();
-    let splitter = if task.get(0).phase < 2 {
-        Splitter::from_sample(items, plan)
-    } else {
-        glance::pivot(items, range).map(|pivot| range.splitter.around(pivot, items.coding))
-    };
+    let around = |pivot| range.splitter.around(pivot, items.coding);
+    change_splitter(task, glance::pivot(items, range).map(around));
+}
+
+#[inline]
+fn change_splitter(task: Shared<Task>, splitter: Option<Splitter>) {
     if let Some(splitter) = splitter {
         if me() == 0 {
             let mut changed = task.get(0);

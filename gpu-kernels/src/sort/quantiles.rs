@@ -107,9 +107,10 @@ fn fill(line: Line) -> Shared<Line> {
 /// Fits a line to each cell's sample, or returns `false` if the top byte splits the keys well enough.
 /// Every block takes the same sample, so all agree. The lines are usable after a barrier.
 #[inline]
-pub(super) fn fit<W: Widths>(items: Items<W>, plan: Plan) -> bool {
+pub(super) fn fit<W: Widths>(items: Items<W>, plan: Plan, mut see: impl FnMut(u32)) -> bool {
     let lines = fill(Line { least: u32::MAX, greatest: 0, slope: 0, offset: 0 });
     each_sampled(items, plan, |key| {
+        see(key);
         let [least, greatest, count] =
             [0, 1, 2].map(|word| lines.cast::<u32>().atomic(4 * cell(key) + word));
         count.fetch_add(1, Ordering::Relaxed);

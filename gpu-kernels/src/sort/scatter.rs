@@ -14,7 +14,6 @@ use super::{
     lean::{me, sum_before},
     share::Share,
     splitter::Splitter,
-    team::Team,
     work::{DIGITS, Task},
 };
 
@@ -28,6 +27,12 @@ pub(super) struct Bucket {
 }
 
 impl Bucket {
+    /// That of this thread's digit in a pass, whose keys begin at `start`.
+    #[inline]
+    pub fn alone(start: u32) -> Self {
+        Self { digit: me() / 2, first: start as usize, lanes: 1 }
+    }
+
     /// That of a digit whose `total` keys begin at `start`, the `earlier` ones not the team's.
     ///
     /// Digits that will be in one job of at most `share` keys need not be kept apart, and together
@@ -53,14 +58,37 @@ impl Bucket {
     }
 }
 
+/// How the blocks that scatter the same items share out their tiles, and room in the buckets.
+///
+/// One thread draws the tiles. One for each bucket makes the other calls, in this order, and passes
+/// each what the last returned. At first that is the end of the block's last run in the bucket.
+pub(super) trait Cursors {
+    fn first_tile(&self) -> u32;
+
+    fn tile_after(&self, tile: u32) -> u32;
+
+    /// Says that the tile has a `run` of items for the bucket.
+    fn announce(&self, bucket: usize, run: u32, tile: impl Fn() -> u32, last: u32) -> u32;
+
+    /// Looks at the cursor while the values load.
+    #[inline]
+    fn look(&self, _bucket: usize, last: u32) -> u32 {
+        last
+    }
+
+    /// Returns how many items go before the run.
+    fn settle(&self, bucket: usize, run: u32, tile: impl Fn() -> u32, last: u32) -> u32;
+}
+
 /// Each tile is put in the order of its digits in shared memory, so that it leaves in runs.
+///
+/// In a `PASS`, the digits are those of encoded keys, and equal ones always keep their order.
 #[inline]
-pub(super) fn scatter<W: Widths, const ROWS: usize>(
+pub(super) fn scatter<W: Widths, const ROWS: usize, const PASS: bool, C: Cursors>(
     items: Items<W>,
     task: Shared<Task>,
-    tallies: Out<u32>,
+    cursors: impl Fn() -> C,
     plan: Shared<Plan>,
-    counters: Counters<W>,
     Bucket { digit: my_digit, first, lanes }: Bucket,
 ) {
     let tile = || plan.get(0).tile.min((ROWS * PARTITION_THREADS) as u32);
@@ -73,8 +101,9 @@ pub(super) fn scatter<W: Widths, const ROWS: usize>(
     let notes = shared_array![usize; 2 * DIGITS + 1];
     let (firsts, distances) = (notes.slice(..DIGITS), notes.slice(DIGITS..2 * DIGITS));
     let tiles = notes.slice(2 * DIGITS..).cast::<u32>();
-    let team = || Team::of(task.get(0), tallies);
-    let splitter = || task.get(0).chunk.splitter;
+    let counters = Counters::<W, PASS>::new();
+    let splitter = || task.get(0).chunk.splitter.by_byte_if(PASS);
+    let decode = |key| if PASS { items.coding.decode(key) } else { key };
     // These two share a register.
     let role = ((lanes << 8) | (my_digit % DIGITS)) as u32;
     let (my_digit, lanes) =
@@ -82,7 +111,7 @@ pub(super) fn scatter<W: Widths, const ROWS: usize>(
     if me().is_multiple_of(2) {
         firsts.set(my_digit(), first);
     } else if me() == 1 {
-        tiles.set(0, team().take_tile(0));
+        tiles.set(0, cursors().first_tile());
     }
     thread::sync_threads();
 
@@ -102,10 +131,14 @@ pub(super) fn scatter<W: Widths, const ROWS: usize>(
             break;
         }
         let mine = || Share::<ROWS>::of_warp(len());
-        let keys = source.keys(done(), mine());
+        let mut keys = source.keys(done(), mine());
         source.prefetch_values(done(), tile());
         counters.clear();
         thread::sync_threads();
+
+        if PASS {
+            keys = core::array::from_fn(|row| items.coding.encode(keys[row]));
+        }
 
         // Count the digits, and keep them four to a register.
         let mut bytes = [0; ROWS];
@@ -121,13 +154,11 @@ pub(super) fn scatter<W: Widths, const ROWS: usize>(
         let end = warp::shuffle(warp::ALL, before + half, me() | lanes());
         let run = end - before;
         if me() & lanes() == 0 {
-            if !W::PAIRS {
-                claimed = team().claim(me() / 2, run, claimed);
-            }
+            claimed = cursors().announce(me() / 2, run, || tiles.get(turn), claimed);
             // Both wait where the distance will go.
             distances.set(my_digit(), (run as usize) << 32 | before as usize);
-        } else if me() == 1 {
-            claimed = team().take_tile(tiles.get(turn) + 1);
+        } else if me() == 1 && !PASS {
+            claimed = cursors().tile_after(tiles.get(turn));
         }
         thread::sync_threads();
 
@@ -135,7 +166,7 @@ pub(super) fn scatter<W: Widths, const ROWS: usize>(
         let (copy, share, lane_order) = (counters.mine(), mine(), LaneOrder::new());
         let take = |row: usize| {
             let digit = bytes[row / 4] >> (row % 4 * 8);
-            if W::PAIRS {
+            if Counters::<W, PASS>::ORDERED {
                 lane_order.take(copy, digit)
             } else {
                 copy.atomic(if share.has(row) { digit as usize % DIGITS } else { DIGITS })
@@ -160,7 +191,7 @@ pub(super) fn scatter<W: Widths, const ROWS: usize>(
             let mine = mine();
             let values = source.values(done(), mine);
             if me() & lanes() == 0 {
-                claimed = team().look(me() / 2, claimed);
+                claimed = cursors().look(me() / 2, claimed);
             }
             for row in 0..ROWS {
                 let position = positions[row / 2] >> (row % 2 * 16) & 0xffff;
@@ -175,18 +206,20 @@ pub(super) fn scatter<W: Widths, const ROWS: usize>(
         let mut distance = 0;
         if me() & lanes() == 0 {
             let [before, run]: [u32; 2] = bytemuck::cast(distances.get(my_digit()));
-            if W::PAIRS {
-                claimed = team().claim_in_turn(me() / 2, run, tiles.get(turn), claimed);
-            }
+            claimed = cursors().settle(me() / 2, run, || tiles.get(turn), claimed);
             let first = firsts.get(my_digit()) + claimed as usize;
             let room = task.get(0).chunk.range().len;
             assert!(first + run as usize <= room, "the keys changed while they were sorted");
             distance = first.wrapping_sub(before as usize);
             claimed += run;
-        } else if me() == 1 {
+        } else if me() == 1 && !PASS {
             tiles.set(1 - turn, claimed);
         }
         let distance = warp::shuffle(warp::ALL, distance, me() & !lanes());
+        // Later tiles of a pass wait for this one, so it is drawn only when the block's own wait is over.
+        if me() == 1 && PASS {
+            tiles.set(1 - turn, cursors().tile_after(tiles.get(turn)));
+        }
         if me().is_multiple_of(2) {
             distances.set(my_digit(), distance);
         }
@@ -199,11 +232,11 @@ pub(super) fn scatter<W: Widths, const ROWS: usize>(
         // the range.
         unsafe {
             while first + 3 * (PARTITION_THREADS as u32) < len {
-                leave(Share::<4>::every_row(first), &staged, splitter, distances, &target);
+                leave(Share::<4>::every_row(first), &staged, splitter, distances, &target, decode);
                 first = thread::opaque(first + 4 * PARTITION_THREADS as u32);
             }
             while first < len {
-                leave(Share::<1>::every_row(first), &staged, splitter, distances, &target);
+                leave(Share::<1>::every_row(first), &staged, splitter, distances, &target, decode);
                 first = thread::opaque(first + PARTITION_THREADS as u32);
             }
         }
@@ -222,6 +255,7 @@ unsafe fn leave<W: Widths, const N: usize>(
     splitter: Splitter,
     distances: Shared<usize>,
     target: &Pairs<W, Global>,
+    decode: impl Fn(W::Key) -> W::Key,
 ) {
     // SAFETY: the caller's promise.
     unsafe {
@@ -230,7 +264,7 @@ unsafe fn leave<W: Widths, const N: usize>(
             |row| staged.keys.get_unchecked(rows.position(row)),
             |row, key, digit| (key, staged.value(rows.position(row)), distances.get(digit)),
             |row, (key, value, distance)| {
-                target.set(distance.wrapping_add(rows.position(row)), key, value);
+                target.set(distance.wrapping_add(rows.position(row)), decode(key), value);
             },
         );
     }

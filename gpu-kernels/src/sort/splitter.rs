@@ -45,10 +45,14 @@ impl Splitter {
     }
 
     /// For all the keys of a sort, if a sample shows that their top byte would split them unevenly.
-    /// The whole block calls this, and can use the result after a barrier.
+    /// The whole block calls this, and can use the result after a barrier. It can `see` each key.
     #[inline]
-    pub fn from_sample<W: Widths>(items: Items<W>, plan: Plan) -> Option<Self> {
-        quantiles::fit(items, plan).then_some(Self(Self::LINES | W::Key::BITS))
+    pub fn from_sample<W: Widths>(
+        items: Items<W>,
+        plan: Plan,
+        see: impl FnMut(u32),
+    ) -> Option<Self> {
+        quantiles::fit(items, plan, see).then_some(Self(Self::LINES | W::Key::BITS))
     }
 
     /// For a range after the first, around one of its keys. The whole block calls this, and a barrier
@@ -57,6 +61,12 @@ impl Splitter {
     pub fn around<K: Bits>(self, pivot: K, coding: Coding<K>) -> Self {
         quantiles::fit_around(pivot, coding);
         Self(self.0 | Self::LINES | Self::PIVOT)
+    }
+
+    /// The same splitter, which the compiler then knows to have no lines.
+    #[inline]
+    pub fn by_byte_if(self, certain: bool) -> Self {
+        if certain { Self::of_low(self.bits()) } else { self }
     }
 
     #[inline]

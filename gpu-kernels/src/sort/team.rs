@@ -5,11 +5,14 @@
 //! longer than all the rest. So a few blocks take turns with the tiles of their chunks, and share a
 //! cursor for each digit.
 
+use core::marker::PhantomData;
+
 use warpkit_device::prelude::*;
 
 use super::{
-    TALLY_WORDS,
+    TALLY_WORDS, Widths,
     lean::me,
+    scatter::Cursors,
     work::{DIGITS, Task},
 };
 
@@ -19,13 +22,13 @@ const TURN_SHIFT: u32 = 24;
 pub const TEAM_ITEMS: usize = 1 << TURN_SHIFT;
 
 /// The number of tiles taken, and a sector later the cursors. Empty for a block that works alone.
-pub(super) struct Team(Out<u32>);
+pub(super) struct Team<W>(Out<u32>, PhantomData<W>);
 
-impl Team {
+impl<W> Team<W> {
     #[inline]
     pub fn of(task: Task, tallies: Out<u32>) -> Self {
         let len = if task.cursors == 0 { 0 } else { TALLY_WORDS };
-        Self(tallies.slice(task.cursors as usize * TALLY_WORDS..).slice(..len))
+        Self(tallies.slice(task.cursors as usize * TALLY_WORDS..).slice(..len), PhantomData)
     }
 
     #[inline]
@@ -36,40 +39,53 @@ impl Team {
     /// Every thread calls this with the task of counting a chunk.
     #[inline]
     pub fn reset(task: Task, tallies: Out<u32>) {
-        let (Self(words), t) = (Self::of(task, tallies), me());
+        let (Self(words, _), t) = (Self::of(task, tallies), me());
         if task.chunk.index == task.leader && t < words.len() {
             words.set(t, 0);
         }
     }
 
-    /// The block's next tile: `alone` if it has no team. One thread calls this.
+    /// The block's next tile: `alone` if it has no team.
     #[inline]
-    pub fn take_tile(&self, alone: u32) -> u32 {
+    fn take_tile(&self, alone: u32) -> u32 {
         if self.0.is_empty() { alone } else { self.0.atomic(0).fetch_add(1, Ordering::Relaxed) }
     }
+}
 
-    /// Claims room for a `run` in a bucket, and returns how many of the team's items go before it:
-    /// `alone` if there is no team.
+/// Keys alone take room in any order. Pairs wait for the tile before theirs.
+impl<W: Widths> Cursors for Team<W> {
     #[inline]
-    pub fn claim(&self, bucket: usize, run: u32, alone: u32) -> u32 {
-        if self.0.is_empty() {
-            alone
+    fn first_tile(&self) -> u32 {
+        self.take_tile(0)
+    }
+
+    #[inline]
+    fn tile_after(&self, tile: u32) -> u32 {
+        self.take_tile(tile + 1)
+    }
+
+    #[inline]
+    fn announce(&self, bucket: usize, run: u32, _: impl Fn() -> u32, last: u32) -> u32 {
+        if W::PAIRS || self.0.is_empty() {
+            last
         } else {
             self.cursor(bucket).fetch_add(run, Ordering::Relaxed)
         }
     }
 
-    /// A first look at a cursor, for [`claim_in_turn`](Self::claim_in_turn) a little later.
     #[inline]
-    pub fn look(&self, bucket: usize, alone: u32) -> u32 {
-        if self.0.is_empty() { alone } else { self.cursor(bucket).load(Ordering::Relaxed) }
+    fn look(&self, bucket: usize, last: u32) -> u32 {
+        if self.0.is_empty() { last } else { self.cursor(bucket).load(Ordering::Relaxed) }
     }
 
-    /// [`claim`](Self::claim), after the tile before this one has.
     #[inline]
-    pub fn claim_in_turn(&self, bucket: usize, run: u32, tile: u32, mut seen: u32) -> u32 {
+    fn settle(&self, bucket: usize, run: u32, tile: impl Fn() -> u32, mut seen: u32) -> u32 {
+        if !W::PAIRS {
+            return seen;
+        }
+        let tile = tile();
         if !self.0.is_empty() {
-            // That tile was taken by a block that is running.
+            // The tile before was taken by a block that is running.
             let cursor = self.cursor(bucket);
             while seen >> TURN_SHIFT != tile % 256 {
                 seen = cursor.load(Ordering::Relaxed);

@@ -1,6 +1,6 @@
 //! The lists of work that a sort makes as it goes, and how blocks share them out.
 
-use warpkit_device::prelude::*;
+use warpkit_device::{bytemuck::Zeroable, prelude::*};
 
 use super::{Place, splitter::Splitter};
 use crate::tuning::{SORT_LEAST_CHUNK, SORT_SHORT_CHUNKS};
@@ -17,11 +17,17 @@ const LEVELS: usize = 10;
 const PHASES: usize = 2 * LEVELS + 1;
 /// Counters lie a sector apart, so that those who poll one do not delay the others.
 const SECTOR: usize = 8;
-/// The words that are zero when a sort starts: three counters for each phase, and a flag.
-/// They are followed by a counter for each chunk, which resets itself.
-pub const CONTROL_WORDS: usize = (3 * PHASES + 1) * SECTOR;
+/// The bytes of a key that can be sorted in passes.
+pub(super) const PASSES: usize = 4;
+/// The words that are zero when a sort starts: three counters for each phase, a flag, and the totals of
+/// the passes' digits. They are followed by a counter for each chunk, which resets itself.
+pub const CONTROL_WORDS: usize = REFUSED + SECTOR + PASSES * DIGITS;
 /// Set if the offsets of a segmented sort are bad.
-pub(super) const REFUSED: usize = CONTROL_WORDS - SECTOR;
+pub(super) const REFUSED: usize = 3 * PHASES * SECTOR;
+/// Set in the count of done tasks of the first phase, if the sort goes on in passes instead.
+const DISMISSED: u32 = 1 << 31;
+/// Those use the counters of this phase for their count, and of the next ones for themselves.
+const BEFORE_PASSES: u32 = 2;
 
 /// What the host has decided.
 #[plain]
@@ -208,7 +214,6 @@ impl Work {
     /// holds however few of the blocks are resident.
     #[inline]
     pub(super) fn next_task(self, last: Task) -> Task {
-        let draw = |phase| self.counter(phase, Counter::Taken).fetch_add(1, Ordering::Relaxed);
         let listed = |phase| self.counter(phase, Counter::Listed).load(Ordering::Relaxed);
         // The first level of an unsegmented sort needs no list, and a block keeps its splitter.
         let Plan { whole: len, place, bits, .. } = self.plan;
@@ -216,7 +221,7 @@ impl Work {
         let whole = Chunk::first_of(Range { start: 0, len, place, splitter }, self.plan.chunk);
 
         let (mut phase, mut tasks) = (last.phase, last.tasks);
-        let mut ticket = draw(phase);
+        let mut ticket = self.draw(phase);
         if tasks > 0 {
             self.counter(phase, Counter::Done).fetch_add(1, Ordering::Release);
         } else if len > 0 {
@@ -228,14 +233,13 @@ impl Work {
             self.jobs.cast::<u32>().set(0, 0);
         }
         while tasks > 0 && ticket >= tasks {
-            ticket = draw(phase + 1);
-            let done = self.counter(phase, Counter::Done);
-            // Each acquire empties the L1 cache, which a neighbouring block is using.
-            while done.load(Ordering::Relaxed) < tasks {}
-            done.load(Ordering::Acquire);
+            ticket = self.draw(phase + 1);
+            let done = self.wait(phase, tasks);
             phase += 1;
             if phase % 2 == 0 {
                 tasks = listed(phase);
+            } else if done >= DISMISSED {
+                tasks = 0;
             }
         }
         let chunk = if tasks == 0 || phase < 2 && len > 0 {
@@ -244,6 +248,20 @@ impl Work {
             self.list(phase / 2).get(ticket as usize)
         };
         self.task_of(chunk, phase, ticket, tasks)
+    }
+
+    #[inline]
+    fn draw(self, phase: u32) -> u32 {
+        self.counter(phase, Counter::Taken).fetch_add(1, Ordering::Relaxed)
+    }
+
+    /// Waits until so many `tasks` are done, and returns their count.
+    #[inline]
+    fn wait(self, phase: u32, tasks: u32) -> u32 {
+        let done = self.counter(phase, Counter::Done);
+        // Each acquire empties the L1 cache, which a neighbouring block is using.
+        while done.load(Ordering::Relaxed) < tasks {}
+        done.load(Ordering::Acquire)
     }
 
     /// Finds the chunk's team, and its items in this `phase`.
@@ -259,5 +277,45 @@ impl Work {
         let cursors = if team.1 > alone.1 { self.plan.tallies + number } else { 0 };
         let (start, len) = if phase.is_multiple_of(2) { chunk.extent(1) } else { team };
         Task { chunk, start, len, listed, phase, tasks, cursors, leader: leader.index }
+    }
+}
+
+/// A sort in passes. One thread calls each of these.
+impl Work {
+    /// Ends the blocks that have drawn no task of the first phase. They take no sample, so they
+    /// cannot know of the passes.
+    #[inline]
+    pub(super) fn dismiss_idle_blocks(self) {
+        self.counter(0, Counter::Done).fetch_or(DISMISSED, Ordering::Relaxed);
+    }
+
+    /// Another task of the first phase, which has no items if all are drawn.
+    #[inline]
+    pub(super) fn next_first_count(self, last: Task) -> Task {
+        let index = self.draw(0).min(last.tasks);
+        self.task_of(Chunk { index, ..last.chunk }, 0, index, last.tasks)
+    }
+
+    #[inline]
+    pub(super) fn digit_totals(self) -> Out<u32> {
+        self.control.slice(REFUSED + SECTOR..CONTROL_WORDS)
+    }
+
+    #[inline]
+    pub(super) fn draw_tile(self, pass: u32) -> u32 {
+        self.draw(BEFORE_PASSES + 1 + pass)
+    }
+
+    /// Reports so many tasks `done` of the `earlier` ones that come before a `pass`, and waits for the
+    /// rest. The task that it returns has the pass as its phase, and is listed as its first tile.
+    #[inline]
+    pub(super) fn begin_pass(self, pass: u32, done: u32, earlier: u32) -> Task {
+        let (tile, Plan { whole: len, place, .. }) = (self.draw_tile(pass), self.plan);
+        self.counter(BEFORE_PASSES + pass, Counter::Done).fetch_add(done, Ordering::Release);
+        self.wait(BEFORE_PASSES + pass, earlier);
+        let place = (0..pass).fold(place, |place, _| place.next());
+        let splitter = Splitter::of_low((pass + 1) * DIGITS.ilog2());
+        let chunk = Chunk { start: 0, len, place, splitter, index: 0, count: 1 };
+        Task { chunk, len: len as u32, listed: tile, phase: pass, ..Task::zeroed() }
     }
 }

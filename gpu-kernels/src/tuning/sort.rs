@@ -5,6 +5,8 @@
 pub struct Sorting {
     /// The most rows that a partition moves at a time.
     pub partition_rows: usize,
+    /// The same in a pass, which takes more registers to keep equal digits in order.
+    pub pass_rows: usize,
     /// How many blocks of a partition write side by side. A power of two, below 128.
     pub team: usize,
     /// The blocks that sort jobs and windows of segments.
@@ -41,6 +43,7 @@ pub const fn sort(key: usize, value: usize) -> Sorting {
     };
     Sorting {
         partition_rows,
+        pass_rows: if value == 0 { 20 } else { partition_rows },
         team: if value == 0 { 32 } else { 8 },
         jobs: Finishing { threads, rows, blocks: 2, ahead: 0 },
         long_jobs: Finishing { threads: 512, rows: long_rows, blocks: 1, ahead: 128 },
@@ -105,6 +108,43 @@ pub fn sort_sample(len: usize) -> usize {
 /// The least sample is taken only if so many of 32 keys have one top byte, as even keys do about once
 /// in a million times.
 pub const SORT_UNEVEN_GLANCE: u32 = 6;
+/// Or if so many are in a cluster with another, which is as rare.
+pub const SORT_CLOSE_GLANCE: u32 = 4;
+
+/// The least that a sample of [`SORT_LEAST_SAMPLE`] keys must show for a sort to go in passes.
+#[derive(Clone, Copy, Debug)]
+pub struct Lumpy {
+    /// Different values.
+    pub values: u32,
+    /// Lumps, which are common values or clusters.
+    pub lumps: u32,
+    /// The keys of each.
+    pub size: u32,
+    /// The keys of the largest.
+    pub largest: u32,
+    /// Most keys differ from most others above so many bits, or they lie in a narrow range.
+    pub region_bits: u32,
+    /// The keys of a cluster differ in at most so many low bits.
+    pub cluster_bits: u32,
+    /// Up to this length, levels are quicker on clusters.
+    pub short: usize,
+    /// Above this one, they are quicker on common values.
+    pub long: usize,
+}
+
+/// Keys that are sorted in passes.
+pub const SORT_LUMPS: Lumpy = Lumpy {
+    values: 112,
+    lumps: 6,
+    size: 5,
+    largest: 16,
+    region_bits: 20,
+    cluster_bits: 12,
+    short: 1 << 20,
+    long: 1 << 24,
+};
+/// The earlier tiles that a tile of a pass looks at together.
+pub const SORT_LOOK_BACK: usize = 4;
 
 /// So many levels after the first can split a range around a pivot.
 pub const SORT_PIVOT_LEVELS: u32 = 3;

@@ -1,6 +1,7 @@
 //! Sorts of 32-bit keys that their top byte splits unevenly, whose first buckets come from a sample.
 
 use bytemuck::cast_slice;
+use fastrand::Rng;
 use tests::{Guarded, Outcome, on_each_device_with, random};
 use warpkit::{Order, Simulator, Stream};
 
@@ -97,6 +98,26 @@ fn common_values_among_their_neighbours() {
             check(stream, &keys, Order::Ascending)?;
         }
         Ok(())
+    });
+}
+
+/// These go in passes, lowest byte first. Negative floats have their low bytes the other way round.
+#[test]
+fn many_common_values_among_rare_ones() {
+    at_each_length(|stream, len| {
+        let zipf = random(8, 2 * len, |rng| (rng.f32().powi(-3) as u32).wrapping_mul(0x2545_f491));
+        check::<f32>(stream, cast_slice(&zipf), Order::Descending)?;
+        let sparse = random(9, len, |rng| rng.i32(..) & rng.i32(..) & rng.i32(..));
+        check(stream, &sparse, Order::Ascending)
+    });
+}
+
+/// Over a million such keys go in passes.
+#[test]
+fn many_tight_clusters() {
+    at_each_length(|stream, len| {
+        let clustered = |rng: &mut Rng| rng.u32(..30).wrapping_mul(0x2545_f491) ^ rng.u32(..4096);
+        check(stream, &random(10, len, clustered), Order::Ascending)
     });
 }
 

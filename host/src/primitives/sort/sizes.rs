@@ -1,10 +1,13 @@
 //! Fits a sort's tiles to the card, and bounds its lists.
 
 use gpu_kernels::{
-    sort::{DIGITS, PARTITION_THREADS, QUANTILE_BYTES, TEAM_ITEMS, Widths, finish_shared_bytes},
+    sort::{
+        DIGITS, PARTITION_THREADS, PASS_ITEMS, QUANTILE_BYTES, TEAM_ITEMS, Widths,
+        finish_shared_bytes, pass_tile,
+    },
     tuning::{
-        Finishing, SORT_CHUNKS_PER_BLOCK, SORT_LEAST_CHUNK, SORT_LEAST_SHARE, SORT_PIVOT_LEVELS,
-        SORT_SHORT_CHUNKS,
+        Finishing, SORT_CHUNKS_PER_BLOCK, SORT_LEAST_CHUNK, SORT_LEAST_SHARE, SORT_LOOK_BACK,
+        SORT_PIVOT_LEVELS, SORT_SHORT_CHUNKS,
     },
 };
 
@@ -49,7 +52,7 @@ pub struct Cuts {
     /// A level's chunks, without those that are cut short.
     pub long_chunks: usize,
     pub chunks: usize,
-    /// One for each chunk, and then one for each team.
+    /// One for each chunk, and then one for each team. Or one for each tile of a pass.
     pub tallies: usize,
     pub jobs: usize,
 }
@@ -75,6 +78,12 @@ impl Cuts {
         let long_chunks = len / chunk + ranges;
         let chunks = long_chunks + SORT_SHORT_CHUNKS as usize;
         let tallies = chunks + if team > 1 { len / (chunk / 64 * 32) + 1 } else { 0 };
+        let pass_tiles = len.div_ceil(pass_tile::<W>(chunk as u32, tile.items as u32) as usize);
+        let tallies = tallies.max(if W::SAMPLED && len < PASS_ITEMS {
+            pass_tiles + SORT_LOOK_BACK
+        } else {
+            0
+        });
         // A job's parent in the tree of buckets, which is 8 deep, is longer than a share. The last
         // byte leaves no jobs, and the level by quantiles has one range.
         let by_bytes = (size_of::<W::Key>() - 1) * (8 * (len / share) + ranges) + DIGITS;
