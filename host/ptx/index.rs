@@ -1,6 +1,7 @@
 // Written by `cargo xtask build-ptx`.
-(0x2bb1170c7f8ae0d7u64, &[
+(0xd5b3452bb7b97711u64, &[
     ("by_key", include_bytes!("by_key.sm_75.ptx.br") as &[u8]),
+    ("bytes", include_bytes!("bytes.sm_75.ptx.br") as &[u8]),
     ("elementwise", include_bytes!("elementwise.sm_75.ptx.br") as &[u8]),
     ("histogram", include_bytes!("histogram.sm_75.ptx.br") as &[u8]),
     ("lessons", include_bytes!("lessons.sm_75.ptx.br") as &[u8]),

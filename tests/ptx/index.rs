@@ -1,5 +1,5 @@
 // Written by `cargo xtask build-ptx`.
-(0x537f6a6dfd213debu64, &[
+(0x6a878d59b2b0910fu64, &[
     ("collectives", include_bytes!("collectives.sm_75.ptx.br") as &[u8]),
     ("convergence", include_bytes!("convergence.sm_75.ptx.br") as &[u8]),
     ("functions", include_bytes!("functions.sm_75.ptx.br") as &[u8]),
