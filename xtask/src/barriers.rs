@@ -54,20 +54,42 @@ pub fn run(shell: &Shell, options: &Options) -> Result<()> {
         .par_iter()
         .map(|(site, tests)| first_failure(&root, site, tests))
         .collect::<Result<_>>()?;
-    for (((file, line), tests), outcome) in sites.iter().zip(&outcomes) {
-        match outcome {
-            Some(failure) => println!("needed     {file}:{line}  {failure}"),
-            None if tests.is_empty() => println!("UNREACHED  {file}:{line}"),
-            None => println!("SURVIVED   {file}:{line}  {} tests pass without it", tests.len()),
-        }
+    let mut unproven = 0;
+    for ((site @ (file, line), tests), outcome) in sites.iter().zip(&outcomes) {
+        let source = source_up_to(shell, site)?;
+        let (is_proven, verdict, why) = match outcome {
+            Some(failure) => (true, "needed", failure.to_string()),
+            None if tests.is_empty() && tracks_caller(&source) => {
+                (true, "lent", "it counts at the lines of its callers".into())
+            }
+            None if tests.is_empty() => (false, "UNREACHED", String::new()),
+            None if is_vote(&source) => (true, "vote", "only its result is needed".into()),
+            None => (false, "SURVIVED", format!("{} tests pass without it", tests.len())),
+        };
+        println!("{verdict:10} {file}:{line}  {why}");
+        unproven += usize::from(!is_proven);
     }
-    let unproven = outcomes.iter().filter(|outcome| outcome.is_none()).count();
     ensure!(
         unproven == 0,
         "{unproven} of {} barriers are either not needed or not tested",
         sites.len()
     );
     Ok(())
+}
+
+fn source_up_to(shell: &Shell, (file, line): &Site) -> Result<Vec<String>> {
+    Ok(shell.read_file(file)?.lines().take(*line).map(String::from).collect())
+}
+
+/// Whether the last line is in a `#[track_caller]` function.
+fn tracks_caller(source: &[String]) -> bool {
+    let mut before = source.iter().rev().skip_while(|line| !line.contains("fn "));
+    before.nth(1).is_some_and(|line| line.trim() == "#[track_caller]")
+}
+
+/// Whether the last line has a barrier that gives a result, which it still does when it is skipped.
+fn is_vote(source: &[String]) -> bool {
+    source.last().is_some_and(|line| line.contains("sync_threads_"))
 }
 
 /// The barriers in the source, so that one which no test reaches is noticed too.
