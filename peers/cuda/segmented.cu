@@ -17,41 +17,32 @@ struct Segments {
   }
 };
 
-template <class T> static void sum(Bench& bench) {
+// `reduce` takes the arguments of CUB's segmented reductions, by offsets or by a row's length.
+template <class T> static void by_segment(Bench& bench, auto reduce) {
   Segments segments(bench);
   auto in = bench.input<T>(n);
-  T* sums = bench.output<T>(segments.count);
+  T* totals = bench.output<T>(segments.count);
   bench.time_cub(n, [&](void* scratch, size_t& bytes) {
-    return cub::DeviceSegmentedReduce::Sum(scratch, bytes, in.next(), sums, segments.count, segments.begins, segments.ends, bench.stream);
+    return reduce(scratch, bytes, in.next(), totals, segments.count, segments.begins, segments.ends, bench.stream);
   });
 }
 
-template <class T> static void row_sum(Bench& bench) {
+template <class T> static void by_row(Bench& bench, auto reduce) {
   int items = bench.items(), rows = bench.dimensions().at(0), columns = bench.dimensions().at(1);
   auto in = bench.input<T>(items);
-  T* sums = bench.output<T>(rows);
+  T* totals = bench.output<T>(rows);
   bench.time_cub(items, [&](void* scratch, size_t& bytes) {
-    return cub::DeviceSegmentedReduce::Sum(scratch, bytes, in.next(), sums, rows, columns, bench.stream);
+    return reduce(scratch, bytes, in.next(), totals, rows, columns, bench.stream);
   });
 }
 
-template <class T> static void minimum(Bench& bench) {
-  Segments segments(bench);
-  auto in = bench.input<T>(n);
-  T* least = bench.output<T>(segments.count);
-  bench.time_cub(n, [&](void* scratch, size_t& bytes) {
-    return cub::DeviceSegmentedReduce::Min(scratch, bytes, in.next(), least, segments.count, segments.begins, segments.ends, bench.stream);
-  });
-}
+static constexpr auto sums = [](auto&&... all) { return cub::DeviceSegmentedReduce::Sum(all...); };
+static constexpr auto minima = [](auto&&... all) { return cub::DeviceSegmentedReduce::Min(all...); };
 
-template <class T> static void row_minimum(Bench& bench) {
-  int items = bench.items(), rows = bench.dimensions().at(0), columns = bench.dimensions().at(1);
-  auto in = bench.input<T>(items);
-  T* least = bench.output<T>(rows);
-  bench.time_cub(items, [&](void* scratch, size_t& bytes) {
-    return cub::DeviceSegmentedReduce::Min(scratch, bytes, in.next(), least, rows, columns, bench.stream);
-  });
-}
+template <class T> static void sum(Bench& bench) { by_segment<T>(bench, sums); }
+template <class T> static void row_sum(Bench& bench) { by_row<T>(bench, sums); }
+template <class T> static void minimum(Bench& bench) { by_segment<T>(bench, minima); }
+template <class T> static void row_minimum(Bench& bench) { by_row<T>(bench, minima); }
 
 // In place, CUB may overwrite the input, and leaves the result in whichever buffer suits it.
 template <class Key> static void sort(Bench& bench) {

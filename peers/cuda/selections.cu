@@ -46,24 +46,22 @@ template <class T> static void indices(Bench& bench) {
   });
 }
 
-template <class T> static void flagged(Bench& bench) {
+template <class T> static void by_flags(Bench& bench, auto call) {
   int n = bench.items(), *count = bench.output<int>(1);
   auto in = bench.input<T>(n);
   auto flags = bench.input<u8>(n, Distribution::Coin);
   T* out = bench.output<T>(n);
   bench.time_cub(n, [&](void* scratch, size_t& bytes) {
-    return cub::DeviceSelect::Flagged(scratch, bytes, in.next(), flags.next(), out, count, n, bench.stream);
+    return call(scratch, bytes, in.next(), flags.next(), out, count, n, bench.stream);
   });
 }
 
+template <class T> static void flagged(Bench& bench) {
+  by_flags<T>(bench, [](auto&&... all) { return cub::DeviceSelect::Flagged(all...); });
+}
+
 template <class T> static void partition_flagged(Bench& bench) {
-  int n = bench.items(), *count = bench.output<int>(1);
-  auto in = bench.input<T>(n);
-  auto flags = bench.input<u8>(n, Distribution::Coin);
-  T* out = bench.output<T>(n);
-  bench.time_cub(n, [&](void* scratch, size_t& bytes) {
-    return cub::DevicePartition::Flagged(scratch, bytes, in.next(), flags.next(), out, count, n, bench.stream);
-  });
+  by_flags<T>(bench, [](auto&&... all) { return cub::DevicePartition::Flagged(all...); });
 }
 
 template <class T> static void unique(Bench& bench) {

@@ -4,7 +4,7 @@ use std::fmt::Debug;
 
 use anyhow::{Result, bail, ensure};
 use rayon::prelude::*;
-use warpkit::Pod;
+use warpkit::{Order, Pod};
 
 const PART: usize = 1 << 16;
 
@@ -53,6 +53,12 @@ pub fn close<T: super::Item>(
 /// Fails unless `holds` for every index below `len`.
 pub fn all(what: &str, len: usize, holds: impl Fn(usize) -> bool + Sync) -> Result<()> {
     first_failure(len, holds).map_or(Ok(()), |index| bail!("{what} is wrong for item {index}"))
+}
+
+/// Whether a stable sort puts the item at index `a` before that at `b`.
+pub fn precedes<K: PartialOrd>(order: Order, key: impl Fn(usize) -> K, a: usize, b: usize) -> bool {
+    let (first, second) = (key(a), key(b));
+    if first == second { a < b } else { (first < second) == (order == Order::Ascending) }
 }
 
 fn first_failure(len: usize, holds: impl Fn(usize) -> bool + Sync) -> Option<usize> {

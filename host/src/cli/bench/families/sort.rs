@@ -171,10 +171,7 @@ fn check_order<K: Item>(
     order: Order,
     key: impl Fn(usize) -> K + Sync,
 ) -> Result<()> {
-    let precedes = |a: u32, b: u32| {
-        let (first, second) = (key(a as usize), key(b as usize));
-        if first == second { a < b } else { (first < second) == (order == Order::Ascending) }
-    };
+    let precedes = |a: u32, b: u32| check::precedes(order, &key, a as usize, b as usize);
     let right = bounds.par_windows(2).all(|bounds| {
         let segment = &indices[bounds[0]..bounds[1]];
         let own = |index: u32| (bounds[0]..bounds[1]).contains(&(index as usize));

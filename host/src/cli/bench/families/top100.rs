@@ -73,10 +73,7 @@ fn top<T: Item + Key<Bits: gpu_kernels::top_k::Selectable>>(bench: &Bench) -> Re
     ensure!(indices.iter().all(|&index| index < columns), "an index is past the end");
     check::each("values", &values, |at| item(at / k * columns + indices[at]))?;
     let is_top = |(row, indices): (usize, &[usize])| {
-        let precedes = |a: usize, b: usize| {
-            let (first, second) = (item(row * columns + a), item(row * columns + b));
-            if first == second { a < b } else { (first > second) == largest }
-        };
+        let precedes = |a, b| check::precedes(order, |index| item(row * columns + index), a, b);
         let all = (0..columns).into_par_iter().with_min_len(4096);
         indices.is_sorted_by(|&a, &b| precedes(a, b))
             && all.filter(|&i| precedes(i, indices[k - 1])).count() == k - 1
