@@ -30,7 +30,7 @@ impl Stream {
         }
         let command = Command::Copy { to: to.address(), from: from.address(), bytes: from.bytes() };
         // SAFETY: the command copies between just these slices.
-        unsafe { self.submit(&mut [from.touch(), to.touch()], command) }
+        unsafe { self.submit(&mut [from.touch(), to.touch()], &command) }
     }
 
     /// Sets every item to `value`.
@@ -45,7 +45,7 @@ impl Stream {
         if driver_can && (bytes <= DRIVER_FILL_BYTES || self.device().is_simulator()) {
             let command = Command::Fill { to, bytes, pattern: item.into() };
             // SAFETY: the command fills just this slice.
-            return unsafe { self.submit(&mut [output.touch()], command) };
+            return unsafe { self.submit(&mut [output.touch()], &command) };
         }
         self.repeat(output, item)
     }

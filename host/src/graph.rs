@@ -46,12 +46,12 @@ struct Held {
 
 #[derive(Default)]
 pub(crate) struct Recording {
-    commands: Vec<Command>,
+    commands: Vec<Command<'static>>,
     held: Vec<Held>,
 }
 
 impl Recording {
-    pub fn add(&mut self, device: &Device, touches: &[Touch], command: Command) -> Result<()> {
+    pub fn add(&mut self, device: &Device, touches: &[Touch], command: &Command) -> Result<()> {
         if touches.iter().any(|touch| touch.allocation.device != *device) {
             return Err(Error::WrongDevice("buffer"));
         }
@@ -64,7 +64,7 @@ impl Recording {
                 None => self.held.push(Held { allocation: allocation.clone(), bytes, writes }),
             }
         }
-        self.commands.push(command);
+        self.commands.push(command.to_kept());
         Ok(())
     }
 }

@@ -50,7 +50,8 @@ pub struct Grid {
 }
 
 /// A [`Grid`] within every limit.
-pub(crate) struct Shape {
+#[derive(Clone, Copy)]
+pub struct Shape {
     pub grid: [u32; 3],
     pub block: [u32; 3],
     pub shared_bytes: usize,
@@ -77,6 +78,8 @@ impl Grid {
         Self { shared_bytes, ..self }
     }
 
+    /// Inlined, it checks what is constant when the program is compiled.
+    #[inline(always)]
     pub(crate) fn resolve(self, kernel: &KernelInfo, device: &Properties) -> Result<Shape> {
         let Self { extent: Dims(extent), in_threads, shared_bytes, .. } = self;
         let refuse = |problem| Err(Error::LaunchShape { kernel: kernel.path, problem });

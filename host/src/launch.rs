@@ -1,18 +1,20 @@
 //! Typed launches.
 
+use arrayvec::ArrayVec;
 use bytemuck::{NoUninit, Pod};
-use smallvec::SmallVec;
 use warpkit_device::{
     In, Out,
-    abi::{KernelInfo, RawView, SliceParam},
+    abi::{MAX_ARGUMENT_BYTES, RawView, SliceParam},
 };
 
 use crate::{
     Buffer, Grid, Kernel, Result, Slice, SliceMut, Stream,
     backend::{ArrayArgument, Command, Launch},
-    grid::Shape,
     ordering::Touch,
 };
+
+/// The longest tuple that implements [`Args`].
+const MOST_PARAMETERS: usize = 12;
 
 impl Stream {
     /// Queues a kernel. `arguments` is a tuple with one [`Arg`] for each of its parameters.
@@ -32,28 +34,18 @@ impl Stream {
         grid: Grid,
         arguments: impl Args<K::Params>,
     ) -> Result<()> {
-        let mut packed = Packed::default();
-        arguments.pack(&mut packed);
-        // SAFETY: `Args` packed one argument of the right type for each of `K`'s parameters.
-        unsafe { self.launch_packed(K::INFO, grid, packed) }
-    }
-
-    unsafe fn launch_packed(
-        &self,
-        kernel: &'static KernelInfo,
-        grid: Grid,
-        packed: Packed,
-    ) -> Result<()> {
-        let Shape { grid, block, shared_bytes } =
-            grid.resolve(kernel, self.device().properties())?;
-        if grid.contains(&0) {
+        let (kernel, mut packed) = (K::INFO, Packed::default());
+        let shape = grid.resolve(kernel, self.device().properties())?;
+        if shape.grid.contains(&0) {
             return Ok(());
         }
-        let Packed { bytes: mut arguments, arrays, mut touches, .. } = packed;
-        arguments.resize(kernel.argument_bytes, 0);
-        let launch = Launch { kernel, grid, block, shared_bytes, arguments, arrays };
-        // SAFETY: a kernel reaches only the arrays that it is passed, and each has its touch.
-        unsafe { self.submit(&mut touches, Command::Launch(launch)) }
+        arguments.pack(&mut packed);
+        packed.pad_to(kernel.argument_bytes);
+        let (arguments, arrays) = (packed.bytes[..].into(), packed.arrays[..].into());
+        let command = Command::Launch(Launch { kernel, shape, arguments, arrays });
+        // SAFETY: `Args` packed one argument of the right type for each of `K`'s parameters. A kernel
+        // reaches only the arrays that it is passed, and each has its touch.
+        unsafe { self.submit(&mut packed.touches, &command) }
     }
 }
 
@@ -62,18 +54,27 @@ impl Stream {
 #[derive(Default)]
 pub struct Packed<'a> {
     count: usize,
-    bytes: SmallVec<[u8; 128]>,
-    arrays: SmallVec<[ArrayArgument; 6]>,
-    touches: SmallVec<[Touch<'a>; 6]>,
+    bytes: ArrayVec<u8, MAX_ARGUMENT_BYTES>,
+    arrays: ArrayVec<ArrayArgument, MOST_PARAMETERS>,
+    touches: ArrayVec<Touch<'a>, MOST_PARAMETERS>,
 }
 
+// Inlined, these come down to stores at constant offsets.
 impl<'a> Packed<'a> {
+    #[inline]
+    fn pad_to(&mut self, bytes: usize) {
+        (self.bytes.len()..bytes).for_each(|_| self.bytes.push(0));
+    }
+
+    #[inline(always)]
     fn value<T: NoUninit>(&mut self, value: T) {
-        self.bytes.resize(self.bytes.len().next_multiple_of(align_of::<T>()), 0);
-        self.bytes.extend_from_slice(bytemuck::bytes_of(&value));
+        self.pad_to(self.bytes.len().next_multiple_of(align_of::<T>()));
+        let added = self.bytes.try_extend_from_slice(bytemuck::bytes_of(&value));
+        added.expect("`#[kernel]` has checked the size of the arguments");
         self.count += 1;
     }
 
+    #[inline(always)]
     fn array<T: Pod>(&mut self, items: Slice<'a, T>, writable: bool) {
         if !items.is_empty() {
             self.touches.push(Touch { writes: writable, ..items.touch() });
@@ -82,6 +83,7 @@ impl<'a> Packed<'a> {
     }
 
     /// For memory that outlives every launch and that needs no ordering.
+    #[inline(always)]
     pub(crate) fn unordered_array<T>(&mut self, address: usize, len: usize, writable: bool) {
         let parameter = self.count;
         self.arrays.push(ArrayArgument {
@@ -116,6 +118,7 @@ pub trait Arg<P> {
 
 #[diagnostic::do_not_recommend]
 impl<T: NoUninit> Arg<T> for T {
+    #[inline]
     fn pack<'a>(self, into: &mut Packed<'a>)
     where
         Self: 'a,
@@ -128,6 +131,7 @@ macro_rules! array_args {
     ($($argument:ty => $parameter:ident, $writable:literal, |$this:ident| $slice:expr;)*) => {$(
         #[diagnostic::do_not_recommend]
         impl<T: Pod> Arg<$parameter<T>> for $argument {
+            #[inline]
             fn pack<'a>(self, into: &mut Packed<'a>)
             where
                 Self: 'a,
@@ -167,6 +171,7 @@ macro_rules! tuple_args {
     (@one $($argument:ident $parameter:ident)*) => {
         impl<$($parameter, $argument: Arg<$parameter>),*> Args<($($parameter,)*)> for ($($argument,)*) {
             #[allow(non_snake_case, unused_variables)]
+            #[inline]
             fn pack<'a>(self, into: &mut Packed<'a>)
             where
                 Self: 'a,

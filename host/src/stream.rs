@@ -7,17 +7,29 @@ use std::{
 
 use bytemuck::Pod;
 use parking_lot::Mutex;
-use rustc_hash::FxHashMap;
 
 use crate::{
     Buffer, Device, Error, Result, SliceMut,
     backend::Command,
     graph::Recording,
     ordering::{Allocation, Queue, Touch},
+    scalar::RecentScalars,
 };
 
 /// Scratch grows by whole steps, so all of it can be cast to any number type.
 const STATE_STEP: usize = 4096;
+
+/// The kinds of scratch that a stream keeps from one call to the next.
+pub(crate) enum State {
+    Histogram,
+    LookBack,
+    Reduce,
+    RowReduce,
+    SegmentedReduce,
+    Sort,
+    // Being last, this one gives their number.
+    Sweep,
+}
 
 /// A queue of work. Its calls return at once and run in order; different streams run at the same
 /// time, except where they share a buffer that one of them writes.
@@ -34,8 +46,8 @@ pub struct Stream {
     pub(crate) queue: Arc<Queue>,
     /// Where work goes instead of the queue, on the stream that [`Stream::record`] lends out.
     pub(crate) recording: Option<Mutex<Recording>>,
-    /// What primitives keep from one call to the next.
-    states: Mutex<FxHashMap<&'static str, Buffer<u8>>>,
+    states: [Mutex<Option<Buffer<u8>>>; State::Sweep as usize + 1],
+    pub(crate) scalars: RecentScalars,
 }
 
 impl Device {
@@ -48,7 +60,8 @@ impl Device {
 impl Stream {
     pub(crate) fn on(queue: Arc<Queue>, recording: Option<Recording>) -> Self {
         queue.device.counters().streams.fetch_add(recording.is_none().into(), Relaxed);
-        Self { queue, recording: recording.map(Mutex::new), states: Mutex::default() }
+        let recording = recording.map(Mutex::new);
+        Self { queue, recording, states: Default::default(), scalars: Default::default() }
     }
 
     /// The device that it runs on.
@@ -98,11 +111,11 @@ impl Stream {
     /// # Safety
     ///
     /// `touches` covers all the memory that the command uses.
-    pub(crate) unsafe fn submit(&self, touches: &mut [Touch], command: Command) -> Result<()> {
+    pub(crate) unsafe fn submit(&self, touches: &mut [Touch], command: &Command) -> Result<()> {
         match &self.recording {
             Some(recording) => recording.lock().add(self.device(), touches, command),
             // SAFETY: the caller's promise.
-            None => unsafe { self.submit_now(touches, &command) },
+            None => unsafe { self.submit_now(touches, command) },
         }
     }
 
@@ -115,32 +128,33 @@ impl Stream {
         self.queue.ordered(touches, || unsafe { backend.enqueue(raw, command) })
     }
 
-    /// Lends `work` the first `len` items of the scratch that this stream keeps under `name`.
+    /// Lends `work` the first `len` items of the scratch that this stream keeps for a `kind` of work.
     ///
     /// The scratch holds what the last call's kernels left in it. It is all zeros on the first call,
     /// after it has grown and after a call has failed. Kernels that leave their counters as they
     /// found them therefore need no launch to clear them, and can be replayed from a graph.
     pub(crate) fn with_state<T: Pod, R>(
         &self,
-        name: &'static str,
+        kind: State,
         len: usize,
         work: impl FnOnce(SliceMut<T>) -> Result<R>,
     ) -> Result<R> {
         let bytes = len * size_of::<T>();
-        self.with_whole_state(name, bytes, |state| work(state.into_slice(..bytes).cast()))
+        self.with_whole_state(kind, bytes, |state| work(state.into_slice(..bytes).cast()))
     }
 
     /// [`with_state`](Self::with_state), lending all of the scratch: `bytes` or more.
     pub(crate) fn with_whole_state<R>(
         &self,
-        name: &'static str,
+        kind: State,
         bytes: usize,
         work: impl FnOnce(SliceMut<u8>) -> Result<R>,
     ) -> Result<R> {
-        let kept = self.states.lock().remove(name).filter(|state| state.len() >= bytes);
+        let mut slot = self.states[kind as usize].lock();
+        let kept = slot.take().filter(|state| state.len() >= bytes);
         let mut state = kept.map_or_else(|| self.new_state(bytes), Ok)?;
         let result = work(state.slice_mut(..))?;
-        self.states.lock().insert(name, state);
+        *slot = Some(state);
         Ok(result)
     }
 
@@ -149,7 +163,7 @@ impl Stream {
         let mut state =
             self.allocate((bytes + bytes / 8).next_multiple_of(STATE_STEP).max(STATE_STEP))?;
         let (bytes, all) = (state.len(), SliceMut::from(&mut state));
-        let zero = Command::Fill { to: all.address(), bytes, pattern: smallvec::smallvec![0] };
+        let zero = Command::Fill { to: all.address(), bytes, pattern: (&[0]).into() };
         // SAFETY: the command fills just this slice.
         unsafe { self.submit_now(&mut [all.touch()], &zero) }?;
         Ok(state)

@@ -13,6 +13,8 @@ use crate::{In, Out, view::View};
 pub const MAX_BLOCK_THREADS: usize = 1024;
 /// The longest that each side of a block can be.
 pub const MAX_BLOCK: [usize; 3] = [1024, 1024, 64];
+/// The most that a kernel's arguments can take together.
+pub const MAX_ARGUMENT_BYTES: usize = 4096;
 
 /// The handle that `#[kernel]` makes.
 ///
@@ -124,7 +126,10 @@ pub const fn declare_block([x, y, z]: [usize; 3]) -> Option<[usize; 3]> {
 /// Refuses at compile time arguments that PTX cannot pass, and returns their size.
 #[doc(hidden)]
 pub const fn check_arguments<Arguments>() -> usize {
-    assert!(size_of::<Arguments>() <= 4096, "a kernel's arguments take at most 4,096 bytes");
+    assert!(
+        size_of::<Arguments>() <= MAX_ARGUMENT_BYTES,
+        "a kernel's arguments take at most 4,096 bytes"
+    );
     assert!(align_of::<Arguments>() <= 16, "a kernel's arguments are aligned to at most 16 bytes");
     size_of::<Arguments>()
 }

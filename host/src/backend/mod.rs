@@ -3,12 +3,11 @@
 pub mod gpu;
 pub mod sim;
 
-use std::{any::Any, time::Duration};
+use std::{any::Any, borrow::Cow, time::Duration};
 
-use smallvec::SmallVec;
 use warpkit_device::abi::KernelInfo;
 
-use crate::{KernelFacts, Properties, Result};
+use crate::{KernelFacts, Properties, Result, grid::Shape};
 
 /// A backend's name for a stream.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -22,9 +21,8 @@ pub struct RawGraph(pub usize);
 
 /// One piece of work for a stream. Device and host memory share one space of addresses.
 #[derive(Clone)]
-#[allow(clippy::large_enum_variant, reason = "boxing would cost every launch an allocation")]
-pub enum Command {
-    Launch(Launch),
+pub enum Command<'a> {
+    Launch(Launch<'a>),
     Copy {
         to: usize,
         from: usize,
@@ -41,19 +39,34 @@ pub enum Command {
     Fill {
         to: usize,
         bytes: usize,
-        pattern: SmallVec<[u8; 4]>,
+        pattern: Cow<'a, [u8]>,
     },
+}
+
+impl Command<'_> {
+    /// A copy that borrows nothing, for a graph.
+    pub fn to_kept(&self) -> Command<'static> {
+        match *self {
+            Self::Launch(Launch { kernel, shape, ref arguments, ref arrays }) => {
+                let (arguments, arrays) = (arguments.to_vec().into(), arrays.to_vec().into());
+                Command::Launch(Launch { kernel, shape, arguments, arrays })
+            }
+            Self::Copy { to, from, bytes } => Command::Copy { to, from, bytes },
+            Self::Upload { to, from, bytes } => Command::Upload { to, from, bytes },
+            Self::Fill { to, bytes, ref pattern } => {
+                Command::Fill { to, bytes, pattern: pattern.to_vec().into() }
+            }
+        }
+    }
 }
 
 /// A launch whose shape has been checked.
 #[derive(Clone)]
-pub struct Launch {
+pub struct Launch<'a> {
     pub kernel: &'static KernelInfo,
-    pub grid: [u32; 3],
-    pub block: [u32; 3],
-    pub shared_bytes: usize,
-    pub arguments: SmallVec<[u8; 128]>,
-    pub arrays: SmallVec<[ArrayArgument; 6]>,
+    pub shape: Shape,
+    pub arguments: Cow<'a, [u8]>,
+    pub arrays: Cow<'a, [ArrayArgument]>,
 }
 
 /// An argument that is a view or a slice.
@@ -114,7 +127,7 @@ pub trait Backend: Any + Send + Sync {
     /// The memory that it names stays valid, and clear of other conflicting work, until it has run.
     unsafe fn enqueue(&self, stream: RawStream, command: &Command) -> Result<()>;
 
-    fn create_graph(&self, commands: &[Command]) -> Result<RawGraph>;
+    fn create_graph(&self, commands: &[Command<'static>]) -> Result<RawGraph>;
     fn destroy_graph(&self, graph: RawGraph);
     /// # Safety
     ///

@@ -16,7 +16,7 @@ use warpkit_device::abi::{KernelInfo, MAX_BLOCK_THREADS};
 use warpkit_sim::{Array, Config, Memory, Profile, Report};
 
 use super::{Backend, Command, Launch, RawEvent, RawGraph, RawStream};
-use crate::{Error, Fault, KernelFacts, Properties, Result, Simulator};
+use crate::{Error, Fault, KernelFacts, Properties, Result, Simulator, grid::Shape};
 
 pub struct Sim {
     config: Config,
@@ -27,7 +27,7 @@ pub struct Sim {
     pinned: Mutex<HashSet<usize>>,
     used_bytes: AtomicUsize,
     events: Mutex<HashMap<usize, Instant>>,
-    graphs: Mutex<HashMap<usize, Arc<[Command]>>>,
+    graphs: Mutex<HashMap<usize, Arc<[Command<'static>]>>>,
     /// Each gathers a stream's launches until its owner drops it.
     profiles: Mutex<Vec<(RawStream, Weak<Mutex<Profile>>)>>,
     next_handle: AtomicUsize,
@@ -126,7 +126,8 @@ impl Sim {
     }
 
     unsafe fn launch(&self, stream: RawStream, launch: &Launch) -> Result<()> {
-        let Launch { kernel, grid, block, shared_bytes, ref arguments, .. } = *launch;
+        let Launch { kernel, shape: Shape { grid, block, shared_bytes }, ref arguments, .. } =
+            *launch;
         let arrays = launch.arrays.iter().filter(|array| array.len > 0);
         let found: Vec<_> =
             arrays.filter_map(|array| Some((array, self.find(array.address)?))).collect();
@@ -295,7 +296,7 @@ impl Backend for Sim {
         Ok(())
     }
 
-    fn create_graph(&self, commands: &[Command]) -> Result<RawGraph> {
+    fn create_graph(&self, commands: &[Command<'static>]) -> Result<RawGraph> {
         let handle = self.new_handle()?;
         self.graphs.lock().insert(handle, commands.into());
         Ok(RawGraph(handle))

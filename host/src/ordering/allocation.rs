@@ -22,7 +22,7 @@ enum Owner {
 pub struct Allocation {
     pub device: Device,
     pub address: usize,
-    bytes: usize,
+    pub bytes: usize,
     owner: Owner,
     uses: Mutex<Uses>,
 }
@@ -96,7 +96,7 @@ impl Allocation {
             }
             Owner::Pool => {
                 self.device.counters().buffer_bytes.fetch_sub(self.bytes, Relaxed);
-                let last = uses.queued.last().expect("the latest use is always kept").queue.clone();
+                let last = uses.queued.pop().expect("the latest use is always kept").queue;
                 uses.wait_on(&last, &(0..self.bytes), true)?;
                 // SAFETY: `last` now waits for every use on other queues.
                 unsafe { backend.free(last.raw, self.address, self.bytes) };

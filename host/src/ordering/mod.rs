@@ -66,16 +66,16 @@ impl Queue {
         }
         // Locking in the order of addresses cannot deadlock.
         touches.sort_unstable_by_key(|touch| Arc::as_ptr(touch.allocation));
-        let groups = touches.chunk_by(|a, b| Arc::ptr_eq(a.allocation, b.allocation));
-        let mut locked: SmallVec<[_; 8]> =
-            groups.map(|group| (group[0].allocation.uses(), group)).collect();
-        for (uses, group) in &mut locked {
+        let mut locked = SmallVec::<[_; 8]>::new();
+        for group in touches.chunk_by(|a, b| Arc::ptr_eq(a.allocation, b.allocation)) {
+            let mut uses = group[0].allocation.uses();
             group.iter().try_for_each(|touch| uses.wait_on(self, &touch.bytes, touch.writes))?;
+            locked.push((uses, group));
         }
         // Even a failed call may have queued some of its work.
         let result = enqueue();
         let end = self.mark_if_shared();
-        for (uses, group) in &mut locked {
+        while let Some((mut uses, group)) = locked.pop() {
             for Touch { bytes, writes, .. } in group.iter().cloned() {
                 if end.is_some() || !uses.widen(self, &bytes, writes) {
                     uses.add(Use { queue: self.clone(), bytes, writes, end: end.clone() });
@@ -87,6 +87,7 @@ impl Queue {
 
     /// With several streams, an event right after the work spares a later waiter from also waiting
     /// for what followed it. Without one, a waiter records it late, which is slower but as right.
+    #[inline]
     fn mark_if_shared(&self) -> Option<Arc<Marker>> {
         if self.device.has_one_stream() { None } else { self.mark(false).ok().map(Arc::new) }
     }

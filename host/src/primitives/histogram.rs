@@ -9,7 +9,7 @@ use gpu_kernels::{
     tuning,
 };
 
-use crate::{Error, Grid, Properties, Result, Slice, SliceMut, Stream};
+use crate::{Error, Grid, Properties, Result, Slice, SliceMut, Stream, stream::State};
 
 /// Histograms of any [`Number`](crate::Number), with a bin for each of `counts`: 1 to 2^24 of them.
 /// The counts are overwritten. They are `u64`, or `u32` for an input of under 2^32 items. NaN and
@@ -80,7 +80,7 @@ impl Stream {
             // Unlike the driver's fill, a kernel overlaps the next launch.
             self.sequence(&mut counts, 0, 0)?;
         }
-        self.with_state("histogram", plan.gates, |gates| {
+        self.with_state(State::Histogram, plan.gates, |gates| {
             let arguments = (input, binning, edges, layout, counts, gates, complaints);
             match windowed {
                 Some(_) => self.launch(B::Windowed::default(), plan.grid, arguments),

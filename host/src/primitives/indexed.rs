@@ -9,7 +9,7 @@ use gpu_kernels::{
     tuning::{self, INDEXED, SWEEP_PARTS, SWEEP_SHAPE},
 };
 
-use crate::{Error, Grid, Result, Slice, SliceMut, Stream};
+use crate::{Error, Grid, Result, Slice, SliceMut, Stream, stream::State};
 
 /// Moves of items of any type, by `u32` or `u64` indices. An index that is out of bounds moves
 /// nothing, and makes the next wait return [`Error::BadData`].
@@ -101,7 +101,7 @@ impl Stream {
         let sweep =
             Sweep { part_len: input.len().div_ceil(parts) as u32, resident: resident as u32 };
         let complaints = self.complaints()?;
-        self.with_state::<u32, _>("sweep", 1, |visited| {
+        self.with_state::<u32, _>(State::Sweep, 1, |visited| {
             let arguments = (input, indices, output, sweep, visited, complaints);
             self.launch(I::Sweeps::default(), Grid::blocks(tiles), arguments)
         })?;

@@ -3,7 +3,7 @@
 use bytemuck::Pod;
 use gpu_kernels::{lookback::state_words, tuning::Rows};
 
-use crate::{Error, Grid, Result, Scalar, SliceMut, Stream};
+use crate::{Error, Grid, Result, Scalar, SliceMut, Stream, stream::State};
 
 impl Stream {
     /// Lends `launch` the grid and the tile states for `len` items whose tiles add up to a `Total`.
@@ -15,7 +15,7 @@ impl Stream {
     ) -> Result<()> {
         let tiles = len.div_ceil(shape.tile());
         let bytes = state_words::<Total>(tiles) * size_of::<u64>();
-        self.with_whole_state("lookback", bytes, |states| {
+        self.with_whole_state(State::LookBack, bytes, |states| {
             launch(Grid::blocks(tiles), states.cast())
         })
     }
@@ -27,11 +27,11 @@ impl Stream {
         shape: Rows,
         launch: impl FnOnce(Grid, SliceMut<usize>, SliceMut<u64>) -> Result<()>,
     ) -> Result<Scalar<usize>> {
-        let mut count = self.allocate(1)?;
+        let mut count = self.scalar()?;
         self.single_pass::<Total>(len.max(1), shape, |grid, states| {
-            launch(grid, count.slice_mut(..), states)
+            launch(grid, count.0.slice_mut(..), states)
         })?;
-        Ok(Scalar(count))
+        Ok(count)
     }
 }
 

@@ -9,7 +9,7 @@ use gpu_kernels::{
 };
 
 use super::inferred::Inferred;
-use crate::{Error, Grid, Result, Scalar, Slice, Stream};
+use crate::{Error, Grid, Result, Scalar, Slice, Stream, stream::State};
 
 /// Reductions, each one launch that gives the same bits on every run. The built-in ones take every
 /// [`Number`]. Those that have no answer for no items return `None`.
@@ -137,18 +137,22 @@ impl Stream {
         /// The counter's bytes, enough to keep the partial results aligned.
         const COUNTER: usize = 256;
         let kernel = O::Kernel::default();
-        let blocks =
-            first.len().div_ceil(O::SHAPE.tile()).clamp(1, self.resident_blocks(kernel, 0)?);
-        let mut result = self.allocate(1)?;
-        self.with_state::<u8, _>("reduce", COUNTER + blocks * size_of::<M::Output>(), |state| {
-            let (finished, partials) = state.split_at(COUNTER);
-            let (finished, partials) = (finished.cast::<u32>(), partials.cast::<M::Output>());
-            self.launch(
-                kernel,
-                Grid::blocks(blocks),
-                (first, second, map, partials, finished, &mut result),
-            )
-        })?;
-        Ok(Scalar(result))
+        let in_runs = first.len().saturating_sub(O::SHAPE.run - 1);
+        let blocks = in_runs.div_ceil(O::SHAPE.tile()).clamp(1, self.resident_blocks(kernel, 0)?);
+        let mut result = self.scalar()?;
+        self.with_state::<u8, _>(
+            State::Reduce,
+            COUNTER + blocks * size_of::<M::Output>(),
+            |state| {
+                let (finished, partials) = state.split_at(COUNTER);
+                let (finished, partials) = (finished.cast::<u32>(), partials.cast::<M::Output>());
+                self.launch(
+                    kernel,
+                    Grid::blocks(blocks),
+                    (first, second, map, partials, finished, &mut result.0),
+                )
+            },
+        )?;
+        Ok(result)
     }
 }

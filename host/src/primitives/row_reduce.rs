@@ -13,7 +13,7 @@ use gpu_kernels::{
 };
 
 use super::check_matrix;
-use crate::{Grid, Result, Slice, SliceMut, Stream};
+use crate::{Grid, Result, Slice, SliceMut, Stream, stream::State};
 
 /// The segmented reductions, for segments of one length: `input` is a matrix stored row after row, with `columns`
 /// items in a row and a row for each item of `output`.
@@ -116,7 +116,7 @@ impl Stream {
         let (spans, grid) = share_long_rows(rows, columns, shape, self.resident_blocks(kernel, 0)?);
         let shared_rows = if grid.1 > 1 { rows } else { 0 };
         let mut partials = self.allocate::<M::Output>(shared_rows * grid.1)?;
-        self.with_state::<u32, _>("row reduce", shared_rows, |finished| {
+        self.with_state::<u32, _>(State::RowReduce, shared_rows, |finished| {
             self.launch(
                 kernel,
                 Grid::blocks(grid),

@@ -8,7 +8,7 @@ use gpu_kernels::{
     segmented_reduce::{Bounded, SegmentedReduceKernel},
 };
 
-use crate::{Error, Grid, Result, Slice, SliceMut, Stream};
+use crate::{Error, Grid, Result, Slice, SliceMut, Stream, stream::State};
 
 /// `output[i]` is the reduction of `input[offsets[i]..offsets[i + 1]]`, so there is one more offset
 /// than there are results. Each is one launch that gives the same bits on every run, and that is
@@ -117,7 +117,7 @@ impl Stream {
         let (offsets, complaints) = (offsets.cast::<u32>(), self.complaints()?);
         let (segments, values) =
             (&mut self.allocate::<u64>(blocks)?, &mut self.allocate::<M::Output>(blocks)?);
-        self.with_state::<u32, _>("segmented reduce", 1, |finished| {
+        self.with_state::<u32, _>(State::SegmentedReduce, 1, |finished| {
             let arguments = (
                 input,
                 map,

@@ -3,12 +3,15 @@
 use std::{
     any::TypeId,
     ffi::{CStr, CString, c_void},
+    hash::BuildHasher,
+    iter::successors,
     ptr::null_mut,
+    sync::OnceLock,
 };
 
 use cust::sys::{self, CUfunction_attribute as Attribute, CUjit_option, CUresult};
-use parking_lot::{RwLock, RwLockUpgradableReadGuard};
-use rustc_hash::FxHashMap;
+use parking_lot::Mutex;
+use rustc_hash::FxBuildHasher;
 use warpkit_device::{abi::KernelInfo, fault};
 
 use super::{
@@ -23,8 +26,14 @@ const BASELINE_VARIABLE: &str = "WARPKIT_BASELINE";
 /// Each thread's stack where ptxas cannot work it out. Formatting a float takes about half.
 const UNBOUNDED_STACK_BYTES: usize = 8 << 10;
 
-#[derive(Clone, Copy)]
+/// Loaded kernels hang in so many chains. Those only grow, so a launch needs no lock to find its kernel.
+const CHAINS: usize = 256;
+
+type Link = OnceLock<Box<Loaded>>;
+
 pub struct Loaded {
+    id: TypeId,
+    next: Link,
     module: usize,
     pub function: usize,
     pub facts: KernelFacts,
@@ -35,7 +44,8 @@ pub struct Loaded {
 pub struct Kernels {
     /// Whether they are built for programmatic dependent launch.
     pub start_early: bool,
-    loaded: RwLock<FxHashMap<TypeId, Loaded>>,
+    chains: [Link; CHAINS],
+    compiling: Mutex<()>,
 }
 
 impl Kernels {
@@ -43,20 +53,33 @@ impl Kernels {
         let baseline = std::env::var_os(BASELINE_VARIABLE)
             .is_some_and(|value| !value.is_empty() && value != "0");
         let start_early = context.properties.compute_capability >= (9, 0) && !baseline;
-        Self { start_early, loaded: RwLock::default() }
+        Self { start_early, chains: [const { Link::new() }; CHAINS], compiling: Mutex::default() }
     }
 
     #[inline]
-    pub fn get(&self, context: &Context, kernel: &'static KernelInfo) -> Result<Loaded> {
-        let known = self.loaded.read().get(&kernel.id).copied();
-        known.map_or_else(|| self.load(context, kernel), Ok)
+    pub fn get(&self, context: &Context, kernel: &'static KernelInfo) -> Result<&Loaded> {
+        self.link(kernel.id)
+            .get()
+            .filter(|found| found.id == kernel.id)
+            .map_or_else(|| self.load(context, kernel), |found| Ok(found))
     }
 
-    /// One thread compiles at a time, so no kernel is compiled twice. The others keep launching.
+    /// The link that holds the kernel, or else the end of its chain, which another may fill meanwhile.
+    #[inline]
+    fn link(&self, id: TypeId) -> &Link {
+        let mut link = &self.chains[FxBuildHasher.hash_one(id) as usize % CHAINS];
+        while let Some(other) = link.get().filter(|loaded| loaded.id != id) {
+            link = &other.next;
+        }
+        link
+    }
+
+    /// One thread compiles at a time, as in the driver. The others keep launching.
     #[cold]
-    fn load(&self, context: &Context, kernel: &'static KernelInfo) -> Result<Loaded> {
-        let all = self.loaded.upgradable_read();
-        if let Some(&loaded) = all.get(&kernel.id) {
+    fn load(&self, context: &Context, kernel: &'static KernelInfo) -> Result<&Loaded> {
+        let _alone = self.compiling.lock();
+        let link = self.link(kernel.id);
+        if let Some(loaded) = link.get() {
             return Ok(loaded);
         }
         let text = ptx::extract(&prebuilt::module_of(kernel)?, kernel.path, self.start_early);
@@ -66,12 +89,12 @@ impl Kernels {
         }
         let module = compile(context, kernel, text)?;
         let loaded = prepare(context, kernel, module).inspect_err(|_| unload(context, module))?;
-        RwLockUpgradableReadGuard::upgrade(all).insert(kernel.id, loaded);
-        Ok(loaded)
+        Ok(link.get_or_init(|| Box::new(loaded)))
     }
 
     pub fn unload_all(&mut self, context: &Context) {
-        self.loaded.get_mut().values().for_each(|loaded| unload(context, loaded.module));
+        let chain = |first| successors(Link::get(first), |loaded| loaded.next.get());
+        self.chains.iter().flat_map(chain).for_each(|loaded| unload(context, loaded.module));
     }
 }
 
@@ -139,7 +162,8 @@ fn prepare(context: &Context, kernel: &KernelInfo, module: usize) -> Result<Load
     };
     let usual_blocks =
         resident_blocks(context, function as usize, facts.suggested_block_threads, 0)?;
-    Ok(Loaded { module, function: function as usize, facts, usual_blocks })
+    let (id, next, function) = (kernel.id, Link::new(), function as usize);
+    Ok(Loaded { id, next, module, function, facts, usual_blocks })
 }
 
 pub fn resident_blocks(

@@ -45,11 +45,12 @@ impl Gpu {
     }
 
     /// Loads the kernel, and checks the limits that only its machine code shows.
-    fn load_for(&self, launch: &Launch) -> Result<kernels::Loaded> {
+    #[inline]
+    fn load_for(&self, launch: &Launch) -> Result<&kernels::Loaded> {
         let loaded = self.kernels.get(&self.context, launch.kernel)?;
         let KernelFacts { max_block_threads, static_shared_bytes, .. } = loaded.facts;
-        let threads = launch.block.iter().product::<u32>() as usize;
-        let shared = launch.shared_bytes + static_shared_bytes.unwrap_or(0);
+        let threads = launch.shape.block.iter().product::<u32>() as usize;
+        let shared = launch.shape.shared_bytes + static_shared_bytes.unwrap_or(0);
         let max_shared = self.context.properties.max_shared_bytes;
         let problem = if threads > max_block_threads {
             format!("a block of {threads} threads, where its registers allow {max_block_threads}")
@@ -66,9 +67,9 @@ impl Gpu {
     unsafe fn launch(&self, stream: RawStream, launch: &Launch, early: bool) -> Result<()> {
         let loaded = self.load_for(launch)?;
         let config = LaunchConfig {
-            grid: launch.grid,
-            block: launch.block,
-            shared_bytes: launch.shared_bytes as u32,
+            grid: launch.shape.grid,
+            block: launch.shape.block,
+            shared_bytes: launch.shape.shared_bytes as u32,
             stream: stream.0 as _,
             attributes: &LaunchAttribute::START_EARLY,
             attribute_count: u32::from(self.kernels.start_early && early),
@@ -252,7 +253,7 @@ impl Backend for Gpu {
         }
     }
 
-    fn create_graph(&self, commands: &[Command]) -> Result<RawGraph> {
+    fn create_graph(&self, commands: &[Command<'static>]) -> Result<RawGraph> {
         let context = &self.context;
         // Loading a kernel waits for a copy, which is not allowed during a capture.
         for command in commands {
