@@ -101,6 +101,28 @@ fn a_panic_in_many_threads_reports_one_line_and_message() {
     });
 }
 
+fn check_long_kernel(insists: bool, line: u32, message: &str) {
+    on_each_device(|stream| {
+        let mut items = stream.zeros(7)?;
+        let fault = fault(
+            stream,
+            stream.launch(long_kernel, Grid::blocks(1).block(9), (&mut items, insists)),
+        );
+        assert!(fault.line == line && fault.message.contains(message), "{fault}");
+        Ok(())
+    });
+}
+
+#[test]
+fn a_long_kernel_reports_its_panic() {
+    in_own_process(|| check_long_kernel(true, LONG_LINE, "it insists"));
+}
+
+#[test]
+fn a_long_kernel_reports_its_index() {
+    in_own_process(|| check_long_kernel(false, LONG_LINE + 1, "length is 7"));
+}
+
 #[test]
 fn a_wild_store_names_the_kernel() {
     in_own_process(|| {

@@ -33,6 +33,18 @@ pub fn insist(first: usize) {
     assert!(thread::index_1d() < first, "this thread is one too many");
 }
 
+/// The line of [`long_kernel`]'s assertion. Its store is on the next.
+pub const LONG_LINE: u32 = line!() + 7;
+
+/// So long that the build turns its panics into jumps. It panics if `insists`, and else stores.
+#[kernel]
+pub fn long_kernel(output: Out<u32>, insists: bool) {
+    let mut mixed = thread::index_1d() as u32;
+    (0..60).for_each(|_| (0..60).for_each(|_| mixed = thread::opaque(mixed ^ mixed >> 1)));
+    assert!(!insists, "it insists");
+    output.set(thread::index_1d(), mixed);
+}
+
 /// Stores far out of bounds with no check, so that only the hardware can notice.
 #[kernel]
 pub fn wild_store(output: Out<u32>) {

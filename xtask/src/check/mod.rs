@@ -45,7 +45,7 @@ pub fn run(shell: &Shell, Options { only }: Options) -> Result<()> {
     Ok(())
 }
 
-/// A kernel's text in a module.
+/// A kernel's text in a module, without the panic handler that a long one has a copy of.
 struct Entry<'a> {
     path: String,
     text: &'a str,
@@ -54,6 +54,7 @@ struct Entry<'a> {
 fn entries(module: &str) -> impl Iterator<Item = Entry<'_>> {
     module.split("\n.visible .entry ").skip(1).map(|text| {
         let symbol = text.split('(').next().unwrap_or_default();
+        let text = text.split("// warpkit.callees").next().unwrap_or_default();
         Entry { path: symbol.replace('$', "::"), text }
     })
 }

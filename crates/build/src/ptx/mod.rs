@@ -3,6 +3,7 @@
 mod calls;
 mod formatters;
 mod item;
+mod jumps;
 mod kernel;
 mod link;
 mod miscompiles;
@@ -37,10 +38,14 @@ impl Program {
             }
         }
         formatters::cut(&mut items);
+        let miscompiled = miscompiles::find(llvm_ir);
+        // The linker has to meet a miscompiled function by its name.
+        let sound = |name: &str| items.get(name).filter(|_| !miscompiled.contains_key(name));
+        kernels.iter_mut().for_each(|kernel| jumps::replace_calls(&mut kernel.entry, sound));
         kernels.sort_by(|a, b| a.path().cmp(b.path()));
         match kernels.windows(2).find(|pair| pair[0].path() == pair[1].path()) {
             Some(pair) => Err(Error::DuplicateKernel(pair[0].path().into())),
-            None => Ok(Self { header, items, kernels, miscompiled: miscompiles::find(llvm_ir) }),
+            None => Ok(Self { header, items, kernels, miscompiled }),
         }
     }
 

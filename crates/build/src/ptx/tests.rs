@@ -1,4 +1,4 @@
-use super::Program;
+use super::{Program, jumps::LONG_ENTRY_LINES};
 use crate::Error;
 
 /// rustc's output in small, with `hash` wherever the folder of the sources leaves a trace.
@@ -100,4 +100,36 @@ fn a_kernel_that_could_not_load_is_refused() {
 fn shared_memory_is_limited_for_each_kernel_not_for_the_module() {
     let full = entry("demo::full 0 0 0 0 0", "mov.u32 %r1, warpkit_shared_49152_16_a;");
     assert!(link(&raw("1", &full)).unwrap().contains("[49152];"));
+}
+
+#[test]
+fn a_long_entry_jumps_to_its_panics() {
+    let function = |name, mark, body: &str| {
+        format!(".func {name}(\n.param .b64 {name}_param_0\n)\n{mark}\n{{\n{body}\n}}\n")
+    };
+    let call = |name| {
+        format!(
+            "{{\n.param .b64 param0;\nst.param.b64 \t[param0], %rd1;\ncall.uni {name}, (param0);\n}}\n"
+        )
+    };
+    let module = |padding| {
+        let outer = format!("ld.param.b64 \t%rd1, [outer_param_0];\n{}", call("inner"));
+        let calls = ["outer", "returns", "framed", "outer"].map(call).concat();
+        let items = [
+            function("outer", ".noreturn", &outer),
+            function("inner", ".noreturn", "trap;"),
+            function("framed", ".noreturn", ".local .b8 frame[8];"),
+            function("returns", "", "ret;"),
+            entry("demo::long 0 0 0 0 0", &(calls + &"add.s32 %r1, %r1, 1;\n".repeat(padding))),
+        ];
+        link(&raw("1", &items.concat())).unwrap()
+    };
+    assert_eq!(module(0).matches("call.uni").count(), 5);
+
+    let long = module(LONG_ENTRY_LINES);
+    assert_eq!(long.matches("call.uni").count(), 2);
+    assert_eq!(long.matches("\tmov.b64 %jump0_0, %rd1;\n\tbra.uni $L_0;\n").count(), 2);
+    let copies = "$L_0:\n\t{\n\tmov.b64 %rd1, %jump0_0;\n\t{\n\tmov.b64 %jump1_0, %rd1;\n\
+        \tbra.uni $L_1;\n\t}\n\t}\n$L_1:\n\t{\n\ttrap;\n\t}\n}\n";
+    assert!(long.ends_with(copies), "{}", &long[long.len() - 200..]);
 }
