@@ -41,7 +41,21 @@ impl<A: Pod, B: Pod> Item for Pair<A, B> {
 #[derive(Clone, Copy)]
 pub struct Inputs<I: Item>(pub In<I::First>, pub In<I::Second>);
 
+impl<T: Pod> Inputs<T> {
+    /// One array.
+    #[inline]
+    pub fn of(array: In<T>) -> Self {
+        Self(array, array.cast())
+    }
+}
+
 impl<I: Item> Inputs<I> {
+    /// At most `count` items from `start` on.
+    #[inline]
+    pub fn window(self, start: usize, count: usize) -> Self {
+        Self(self.0.window(start, count), self.1.window(start, count))
+    }
+
     /// The number of items.
     #[inline]
     pub fn count(self) -> usize {
@@ -57,21 +71,24 @@ impl<I: Item> Inputs<I> {
         unsafe { I::join(item(self.0, index), item(self.1, index)) }
     }
 
-    /// `K` runs of `V` items, the first at `start` and each `step` after the one before, with all
-    /// the loads in flight together.
+    /// `K` runs of `V` items, the `k`th at `start(k)`, with all the loads in flight together.
     ///
     /// # Safety
     ///
-    /// The runs end within [`count`](Self::count), and `step` is a multiple of `V`.
+    /// The runs end within [`count`](Self::count), and lie multiples of `V` apart. If they are
+    /// `on_boundaries`, the first array has no [`skew`] there.
     #[inline]
     pub unsafe fn runs<const V: usize, const K: usize>(
         self,
-        start: usize,
-        step: usize,
+        start: impl Fn(usize) -> usize,
+        on_boundaries: bool,
     ) -> [[I; V]; K] {
+        // An item that is less aligned than its size can lie between the boundaries.
+        let aligned = on_boundaries && align_of::<I::First>() >= access_width::<I::First, 1>();
         // SAFETY: the caller's promise.
-        let (first, second) =
-            unsafe { (runs::<_, V, K>(self.0, start, step), runs::<_, V, K>(self.1, start, step)) };
+        let (first, second) = unsafe {
+            (runs::<_, V, K>(self.0, &start, aligned), runs::<_, V, K>(self.1, &start, false))
+        };
         core::array::from_fn(|k| core::array::from_fn(|v| I::join(first[k][v], second[k][v])))
     }
 }
@@ -92,16 +109,17 @@ unsafe fn item<T: Pod>(array: In<T>, index: usize) -> T {
 #[inline]
 unsafe fn runs<T: Pod, const V: usize, const K: usize>(
     array: In<T>,
-    start: usize,
-    step: usize,
+    start: impl Fn(usize) -> usize,
+    surely_aligned: bool,
 ) -> [[T; V]; K] {
-    let aligned = (array.address() + start * size_of::<T>()).is_multiple_of(access_width::<T, V>());
+    let address = array.address() + start(0) * size_of::<T>();
+    let aligned = surely_aligned || address.is_multiple_of(access_width::<T, V>());
     // SAFETY: the caller keeps the runs in bounds, and whole runs apart, so all or none are aligned.
     unsafe {
         if aligned && size_of::<T>() > 0 {
-            core::array::from_fn(|k| array.load_array(start + k * step))
+            core::array::from_fn(|k| array.load_array(start(k)))
         } else {
-            core::array::from_fn(|k| core::array::from_fn(|v| item(array, start + k * step + v)))
+            core::array::from_fn(|k| core::array::from_fn(|v| item(array, start(k) + v)))
         }
     }
 }

@@ -12,9 +12,15 @@ pub struct Runs<const V: usize> {
 }
 
 impl<const V: usize> Runs<V> {
+    /// How many of an array's `len` items, of which there may be any number, lie before its first run.
+    #[inline]
+    pub fn head<T>(address: usize, len: usize) -> usize {
+        ((V - skew::<T>(address, V)) % V).min(len)
+    }
+
     #[inline]
     pub fn of<T>(address: usize, len: usize) -> Self {
-        let head = ((V - skew::<T>(address, V)) % V).min(len);
+        let head = Self::head::<T>(address, len);
         Self { head, count: ((len - head) / V) as u32, loose: head + (len - head) % V }
     }
 

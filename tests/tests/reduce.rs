@@ -83,6 +83,10 @@ fn lengths_at_the_edges_of_warps_and_tiles() {
             check_all(stream, (0, len, 1), -128, f32::from, |x| x as f32)?;
             check_all(stream, (1 + i % 3, len, 2), -128, i32::from, |x| x)?;
         }
+        // The items before the first aligned run must not leave a block with none.
+        for len in [1, 2, 3, TILE + 1, TILE + 3, TILE + 4] {
+            check_all(stream, (1, len, 5), 1, i32::from, |x| x)?;
+        }
         for start in 0..=16 {
             check_all(stream, (start, 4096 - start % 2, 3), 0, |x| x as u8, |x| x as u64)?;
             check_all(stream, (start, 2048, 4), 0, |x| f16::from_f32(x.into()), |x| x as f32)?;
@@ -154,6 +158,24 @@ fn a_float_sum_has_the_same_bits_on_every_run_stream_and_replay() {
                 assert_eq!(stream.read(sum)?.to_bits(), first.to_bits());
             }
         }
+        Ok(())
+    });
+}
+
+#[test]
+fn a_result_lasts_until_it_is_dropped() {
+    on_each_device(|stream| {
+        let (ones, mut copy) = (stream.filled(9, 1u32)?, stream.zeros(1)?);
+        let sum = |len| stream.sum(ones.slice(..len));
+        let (kept, recorded) = (sum(1)?, sum(2)?);
+        let (graph, ()) = stream.record(|stream| stream.copy(&*recorded, &mut copy))?;
+        drop(recorded);
+        for len in 3..9 {
+            assert_eq!(stream.read(&sum(len)?)?, len as u64);
+            assert_eq!(read(stream, stream.max(&ones)?)?, Some(1));
+        }
+        stream.replay(&graph)?;
+        assert_eq!((stream.read(&kept)?, stream.download(&copy)?), (1, vec![2]));
         Ok(())
     });
 }

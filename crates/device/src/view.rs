@@ -182,8 +182,9 @@ impl<T: Pod, S: Space> View<T, S> {
         let aligned =
             align_of::<U>() <= align_of::<T>() || self.address.is_multiple_of(align_of::<U>());
         assert!(aligned, "the view is not aligned for the type that it is cast to");
+        let len = (self.len * size_of::<T>()).checked_div(size_of::<U>()).unwrap_or(0);
         // SAFETY: the bytes are the same and aligned, and any bytes make a valid `Pod`.
-        unsafe { View::from_raw(self.address, self.len * size_of::<T>() / size_of::<U>()) }
+        unsafe { View::from_raw(self.address, len) }
     }
 
     /// Reads an item with no bounds check on the GPU. The simulator still checks.

@@ -98,7 +98,7 @@ pub fn map_tile<I: Item, M: Map<I, Output: Pod>, const V: usize, const K: usize>
 
     if tile <= end && end <= len && first_address.is_multiple_of(access_width::<M::Output, V>()) {
         // SAFETY: the whole tile is in bounds.
-        let runs = unsafe { inputs.runs::<V, K>(start + t * V, threads * V) };
+        let runs = unsafe { inputs.runs::<V, K>(|k| start + t * V + k * threads * V, false) };
         for (k, run) in runs.into_iter().enumerate() {
             let first = start + t * V + k * threads * V;
             let mapped: [_; V] = from_fn(|v| map.map(run[v], first + v));

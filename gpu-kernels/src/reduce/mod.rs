@@ -4,14 +4,17 @@
 //! finishes last combines those in order. Which block that is does not change the bits.
 
 mod builtin;
+mod span;
 
 pub use builtin::*;
+pub(crate) use span::reduce_span;
 use warpkit_device::{abi::Kernel, bytemuck::Zeroable, prelude::*};
 
 use crate::{
     block,
-    inputs::{Inputs, Item, skew},
+    inputs::{Inputs, Item},
     ops::{Map, Operator, join},
+    runs::Runs,
     tuning::{self, Streaming},
     warp,
 };
@@ -69,9 +72,9 @@ macro_rules! reduce_kernel {
                 finished: Out<u32>,
                 result: Out<<$map as $crate::ops::Map<$item>>::Output>,
             ) {
-                $crate::reduce::reduce::<$item, $map, $operator, { SHAPE.run }, { SHAPE.runs }>(
-                    (first, second, map, partials, finished, result),
-                );
+                $crate::reduce::reduce::<
+                    $item, $map, $operator, { SHAPE.run }, { SHAPE.runs }, { SHAPE.runs.div_ceil(2) },
+                >((first, second, map, partials, finished, result));
             }
 
             impl ReduceKernel<$item, $map> for $operator {
@@ -81,7 +84,8 @@ macro_rules! reduce_kernel {
     };
 }
 
-/// The whole kernel. The grid has at most one block for each tile, and no items reduce to zeros.
+/// The whole kernel. The grid has one block, or at most one for each tile after the first `V - 1`
+/// items. No items reduce to zeros.
 #[inline]
 pub fn reduce<
     I: Item,
@@ -89,11 +93,12 @@ pub fn reduce<
     O: Operator<M::Output>,
     const V: usize,
     const K: usize,
+    const RAGGED_K: usize,
 >(
     (first, second, map, partials, finished, result): Params<I, M, M::Output>,
 ) {
     let (t, blocks) = (thread::thread_idx_x(), thread::grid_dim_x());
-    let mut total = block_total::<I, M, O, V, K>(Inputs(first, second), map);
+    let mut total = block_total::<I, M, O, V, K, RAGGED_K>(Inputs(first, second), map);
 
     if blocks > 1 {
         if t == 0 {
@@ -116,7 +121,8 @@ pub fn reduce<
     }
 }
 
-/// The input is cut into chunks of `K` runs for each lane of a warp, aligned to the first array.
+/// The input is cut into chunks of `K` runs for each lane of a warp, aligned to the first array. A
+/// ragged one takes more registers for each run, and has only `RAGGED_K` in flight.
 #[inline]
 fn block_total<
     I: Item,
@@ -124,13 +130,14 @@ fn block_total<
     O: Operator<M::Output>,
     const V: usize,
     const K: usize,
+    const RAGGED_K: usize,
 >(
     inputs: Inputs<I>,
     map: M,
 ) -> M::Output {
-    let (len, skew, chunk_len) =
-        (inputs.count(), skew::<I::First>(inputs.0.address(), V), warp::SIZE * V * K);
-    let chunks = if len == 0 { 0 } else { (len + skew).div_ceil(chunk_len) };
+    let (len, chunk_len) = (inputs.count(), warp::SIZE * V * K);
+    let head = Runs::<V>::head::<I::First>(inputs.0.address(), len);
+    let (whole, chunks) = ((len - head) / chunk_len, (len - head).div_ceil(chunk_len));
     let block_warps = thread::block_dim_x() / warp::SIZE;
     let (first_warp, warps) =
         (thread::block_idx_x() * block_warps, thread::grid_dim_x() * block_warps);
@@ -143,33 +150,46 @@ fn block_total<
         let start = |warp: usize| warp * (chunks / warps.max(1)) + warp.min(chunks % warps.max(1));
         thread::strided(start(me), start(me + 1), 1)
     };
-    let mut total = None;
+    // SAFETY: the head is in bounds.
+    let item = (me == 0 && lane < head).then(|| map.map(unsafe { inputs.get(lane) }, lane));
+    let mut total = if O::COMMUTATIVE || V == 1 {
+        item
+    } else {
+        warp::reduce_present(warp::SIZE, item, O::combine)
+    };
+    let mut has_tail = false;
     for chunk in mine {
-        let start = chunk * chunk_len;
-        let part = if skew <= start && start + chunk_len <= len + skew {
-            let (first, step) = (start - skew + lane * V, warp::SIZE * V);
-            // SAFETY: the whole chunk is in bounds.
-            let runs = unsafe { inputs.runs::<V, K>(first, step) };
-            let folded: [_; K] = core::array::from_fn(|k| {
-                let mapped = |v: usize| map.map(runs[k][v], first + (k * step + v));
-                (1..V).map(mapped).fold(mapped(0), O::combine_in_order)
-            });
-            if O::COMMUTATIVE {
-                (0..K).map(|k| folded[k]).reduce(O::combine_in_order)
-            } else {
-                let part = warp::reduce_striped(folded, O::combine);
-                (lane == 0).then_some(part)
-            }
+        if chunk == whole {
+            has_tail = true;
+            break;
+        }
+        let (first, step) = (head + chunk * chunk_len + lane * V, warp::SIZE * V);
+        // SAFETY: the whole chunk is in bounds, and starts at a boundary.
+        let runs = unsafe { inputs.runs::<V, K>(|k| first + k * step, true) };
+        let folded: [_; K] = core::array::from_fn(|k| {
+            let mapped = |v: usize| map.map(runs[k][v], first + (k * step + v));
+            (1..V).map(mapped).fold(mapped(0), O::combine_in_order)
+        });
+        let part = if O::COMMUTATIVE {
+            (0..K).map(|k| folded[k]).reduce(O::combine_in_order)
         } else {
-            let bound = |lane: usize| (start + lane * V * K).saturating_sub(skew).min(len);
-            // SAFETY: both bounds are at most the length.
-            let part = (bound(lane)..bound(lane + 1))
-                .map(|index| map.map(unsafe { inputs.get(index) }, index))
-                .reduce(O::combine_in_order);
-            if O::COMMUTATIVE { part } else { warp::reduce_present(warp::SIZE, part, O::combine) }
+            let part = warp::reduce_striped(folded, O::combine);
+            (lane == 0).then_some(part)
         };
         total = join::<_, O>(total, part);
     }
+    if has_tail {
+        let start = head + whole * chunk_len;
+        let part = reduce_span::<I, M, O, V, RAGGED_K>(
+            inputs,
+            map,
+            start,
+            (len - start) as u32,
+            warp::SIZE,
+        );
+        total = join::<_, O>(total, (lane == 0).then_some(part));
+    }
     let total = warp::reduce_present(warp::SIZE, total, O::combine).unwrap_or(Zeroable::zeroed());
-    block::reduce_warps(chunks.saturating_sub(first_warp), total, O::combine)
+    let busy_warps = chunks.max((head > 0).into());
+    block::reduce_warps(busy_warps.saturating_sub(first_warp), total, O::combine)
 }

@@ -4,7 +4,6 @@ mod builtin;
 pub mod by_offsets;
 mod path;
 pub mod rows;
-mod span;
 mod stretch;
 
 pub use builtin::Bounded;

@@ -2,10 +2,11 @@
 
 use warpkit_device::prelude::*;
 
-use super::span::reduce_span;
 use crate::{
     block,
+    inputs::Inputs,
     ops::{Identity, Map, Operator},
+    reduce::reduce_span,
     tuning::Segmented,
     warp::reduce_team,
 };
@@ -127,7 +128,7 @@ pub fn reduce_long_rows<
     // Teams past the last row reduce it again, to keep in step with their warp.
     let start = row.min(output.len().wrapping_sub(1)) * columns + column;
     let len = columns.saturating_sub(column).min(spans.len) as u32;
-    let mut total = reduce_span::<T, M, O, V, K>(input, map, start, len, lanes);
+    let mut total = reduce_span::<T, M, O, V, K>(Inputs::of(input), map, start, len, lanes);
 
     if !whole {
         let busy = thread::sync_threads_count(leads && len > 0);
@@ -140,7 +141,7 @@ pub fn reduce_long_rows<
         if !block::arrives_last(finished, row, parts) || team > 0 {
             return;
         }
-        let (partials, start) = (partials.read_only(), row * parts);
+        let (partials, start) = (Inputs::of(partials.read_only()), row * parts);
         total = reduce_span::<_, _, O, 1, N>(partials, Identity, start, parts as u32, warp::SIZE);
     }
     if t == 0 || (whole && leads && row < output.len()) {

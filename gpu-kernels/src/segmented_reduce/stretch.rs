@@ -4,12 +4,13 @@ use core::ops::Range;
 
 use warpkit_device::{prelude::*, view::access_width};
 
-use super::{by_offsets::Workspace, path::Part, span::reduce_span};
+use super::{by_offsets::Workspace, path::Part};
 use crate::{
     complaint::Complaint,
-    inputs::skew,
+    inputs::{Inputs, skew},
     offsets::Offsets,
     ops::{Map, Operator},
+    reduce::reduce_span,
     tuning::{SEGMENT_ENDS_PER_LANE as ROUNDS, vector_items},
     warp,
 };
@@ -86,8 +87,8 @@ impl<T: Pod, M: Map<T, Output: Pod>> Stretch<T, M> {
         if !(warp::SIZE * N..=left.items as usize).contains(&len) {
             return false;
         }
-        let len = len as u32;
-        let span = reduce_span::<T, M, O, V, K>(self.input, self.map, left.item, len, warp::SIZE);
+        let (inputs, len) = (Inputs::of(self.input), len as u32);
+        let span = reduce_span::<T, M, O, V, K>(inputs, self.map, left.item, len, warp::SIZE);
         let span = warp::shuffle(warp::ALL, span, 0);
         let total = self.carry.map_or(span, |carry| O::combine(carry, span));
         if ends_here && warp::lane_id() == 0 {
