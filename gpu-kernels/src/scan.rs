@@ -98,7 +98,7 @@ pub fn scan<T: Pod, O: Operator<T>, const THREADS: usize, const N: usize>(
     let total = if len == N as u32 { scan_row(N as u32) } else { scan_row(len) };
     let in_tile = block::scan_first(block::rows::<N>(input.len()), total, O::combine);
     let published = tile.publish(in_tile.total);
-    prefetch.ahead_of(tile);
+    prefetch.ahead_of(tile, tuning::PREFETCH_AHEAD_BYTES);
     let earlier = join::<T, O>(exclusive.then_some(initial), published.look_back(O::combine));
 
     // What came before is added last, so that a large float total does not swallow small items.

@@ -8,6 +8,7 @@ use crate::{
     lookback::{Prefetch, Tile},
     ops::Sum,
     select::picks::{self, Picks},
+    tuning,
 };
 
 /// The input, each run's item, each run's length unless that is empty, the count and the states.
@@ -27,7 +28,7 @@ pub fn encode<T: Pod, const THREADS: usize, const N: usize>(
     let in_tile = block::scan(row, Runs::join::<Sum>);
     let Runs { heads: found, open } = in_tile.total;
     let published = tile.publish(Runs { heads: u64::from(found), open: u64::from(open) });
-    prefetch.ahead_of(tile);
+    prefetch.ahead_of(tile, tuning::PREFETCH_AHEAD_BYTES);
     let picks = Picks::<THREADS, N>::new();
     // SAFETY: each of the tile's places gets one entry at most.
     unsafe { picks.list(in_tile.inclusive.heads - row.heads, heads & picks::first(len + 1)) };

@@ -59,8 +59,8 @@ impl<K: Pod, const N: usize> Keys<K, N> {
     fn start(tile: Tile, keys: In<K>) -> Self {
         let warp_start = tile.start() + warp::warp_id() * warp::SIZE * N;
         Self {
-            loading: block::start_load(keys, tile.start()),
             previous: keys.get_or(warp_start.wrapping_sub(1), K::zeroed()),
+            loading: block::start_load(keys, tile.start()),
             leads: tile.index() == 0 && thread::rank() == 0,
             len: block::row_len::<N>(tile.of(keys).len()),
         }

@@ -99,7 +99,7 @@ pub fn reduce_by_key<K: Pod, V: Pod, O: Operator<V>, const THREADS: usize, const
     let in_tile = block::scan(row, Runs::join::<O>);
     let Runs { heads: found, open } = in_tile.total;
     let published = tile.publish(Runs { heads: u64::from(found), open });
-    prefetch.ahead_of(tile);
+    prefetch.ahead_of(tile, tuning::PREFETCH_AHEAD_BYTES_BY_KEY);
 
     // The item before a head holds its run's total, once the earlier rows' share is added.
     let (running, row_start) = (value_rows.cast::<V>(), thread::rank() * N);

@@ -16,12 +16,11 @@
 //! before. A part of a sector that has left the L2 cache would have to wait for DRAM, behind all the
 //! input, and every later tile with it.
 
+mod nodes;
 mod prefetch;
 
 pub(crate) use prefetch::Prefetch;
 use warpkit_device::{
-    atomic::Atomic,
-    bytemuck::{bytes_of, bytes_of_mut},
     prelude::{Ordering::Relaxed, Out, Pod, shared_array, thread},
     view::{Space, View},
 };
@@ -219,8 +218,7 @@ impl<T: Pod> Published<T> {
                 let of_group = group_node(span * GROUP + lane) - spans;
                 (spans + groups % GROUP, if lane < spans { span_node(span - 1) } else { of_group })
             };
-            let part =
-                warp::reduce_first(count as usize, self.wait_for(node, lane < count), combine);
+            let part = warp::reduce_first(count as usize, self.wait_for(node, count), combine);
             if lane == 0 {
                 set_whole(parts, age as usize, part);
             }
@@ -240,47 +238,6 @@ impl<T: Pod> Published<T> {
             self.write(span_node(index / SPAN), combine(earlier, total));
         }
         (index > 0).then_some(earlier)
-    }
-
-    #[inline]
-    fn word(&self, node: u32, word: usize) -> Atomic<u64> {
-        // SAFETY: `publish` saw that there are words for every node, and the tile is in the grid.
-        unsafe { self.tile.states.atomic_unchecked(first_word::<T>(node) + word) }
-    }
-
-    /// A whole warp calls this with one value, and each lane writes a word.
-    #[inline]
-    fn write(&self, node: u32, value: T) {
-        for round in 0..node_words::<T>().div_ceil(warp::SIZE) {
-            let (own, mut bits) = (round * warp::SIZE + warp::lane_id(), 0);
-            for (word, bytes) in bytes_of(&value).chunks(4).enumerate() {
-                bits = if word == own { warp::rows::word(bytes) } else { bits };
-            }
-            if own < node_words::<T>() {
-                self.word(node, own)
-                    .store(u64::from(self.tile.stamp) << 32 | u64::from(bits), Relaxed);
-            }
-        }
-    }
-
-    /// The warp leaves the loop together: lanes that drift apart make every later shuffle slow.
-    #[inline]
-    fn wait_for(&self, node: u32, mut missing: bool) -> T {
-        let mut value = self.total;
-        loop {
-            if missing {
-                missing = false;
-                for (word, bytes) in bytes_of_mut(&mut value).chunks_mut(4).enumerate() {
-                    let seen = self.word(node, word).load(Relaxed);
-                    missing |= (seen >> 32) as u32 != self.tile.stamp;
-                    bytes.copy_from_slice(&(seen as u32).to_le_bytes()[..bytes.len()]);
-                }
-            }
-            if !warp::any(warp::ALL, missing) {
-                return value;
-            }
-            thread::nanosleep(tuning::LOOKBACK_PAUSE_NS);
-        }
     }
 }
 

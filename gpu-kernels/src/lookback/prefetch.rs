@@ -5,7 +5,7 @@ use warpkit_device::{In, Pod, thread};
 use super::Tile;
 use crate::{
     block,
-    tuning::{PREFETCH_AHEAD_BYTES, PREFETCH_FIRST_BYTES, PREFETCH_LINE_BYTES},
+    tuning::{PREFETCH_FIRST_BYTES, PREFETCH_LINE_BYTES},
 };
 
 /// One input or two, in tiles of `items`.
@@ -28,10 +28,10 @@ impl<A: Pod, B: Pod> Prefetch<A, B> {
         prefetch
     }
 
-    /// Fetches a tile that is yet to be taken. For a block that is about to look back.
+    /// Fetches the tile that is so many `bytes` further on. For a block that is about to look back.
     #[inline]
-    pub fn ahead_of(self, tile: Tile) {
-        self.fetch(tile.index() + self.tiles_in(PREFETCH_AHEAD_BYTES));
+    pub fn ahead_of(self, tile: Tile, bytes: usize) {
+        self.fetch(tile.index() + self.tiles_in(bytes));
     }
 
     #[inline]

@@ -112,7 +112,7 @@ pub fn select<T: Pod, F: Pod, P: Copy, const THREADS: usize, const N: usize>(
     let in_tile = block::scan(mask.count_ones(), |left, right| left + right);
     let (before, found) = (in_tile.inclusive - mask.count_ones(), in_tile.total);
     let published = tile.publish(found as usize);
-    prefetch.ahead_of(tile);
+    prefetch.ahead_of(tile, tuning::PREFETCH_AHEAD_BYTES);
     let picks = Picks::<THREADS, N>::new();
     // SAFETY: each of the tile's items gets one entry at most, the matches first.
     unsafe {

@@ -10,6 +10,8 @@ pub const PREFETCH_LINE_BYTES: usize = 128;
 pub const PREFETCH_FIRST_BYTES: usize = 5 << 20;
 /// How far ahead of its own tile a block prefetches. Much further, and the cache loses it again.
 pub const PREFETCH_AHEAD_BYTES: usize = 9 << 20;
+/// The same for a reduction by key, whose output leaves more of the cache to its input.
+pub const PREFETCH_AHEAD_BYTES_BY_KEY: usize = 12 << 20;
 /// How many tiles ahead a block prefetches the look-back's nodes.
 pub const PREFETCH_AHEAD_NODES: u32 = 512;
 

@@ -125,10 +125,13 @@ impl Team {
             }
             next += BATCH as u32 * size;
         }
-        while next < len {
-            // SAFETY: the index was checked, and the caller vouches for the alignment.
-            unsafe { output.store_array(next as usize, [item(next as usize)]) };
-            next += size;
+        // A loop with no constant count would be unrolled into many branches.
+        for k in 0..BATCH as u32 - 1 {
+            let index = next + k * size;
+            if index < len {
+                // SAFETY: the index was checked, and the caller vouches for the alignment.
+                unsafe { output.store_array(index as usize, [item(index as usize)]) };
+            }
         }
     }
 }
