@@ -10,6 +10,7 @@ use warpkit_device::prelude::*;
 
 use crate::{
     complaint::Complaint,
+    sample,
     tuning::{SWEEP_REPEATS, SWEEP_SAMPLE_ROWS, SWEEP_SHAPE},
 };
 
@@ -95,8 +96,7 @@ fn share_lines<Word>(places: &[u32; ROWS]) -> bool {
     for row in 0..SWEEP_SAMPLE_ROWS {
         let line =
             places[row * (ROWS / SWEEP_SAMPLE_ROWS)] / (LINE_BYTES / size_of::<Word>()) as u32;
-        let slot = line.wrapping_mul(0x9E37_79B9) >> (32 - SLOTS.ilog2());
-        repeats |= seen.atomic(slot as usize).swap(line, Ordering::Relaxed) == line;
+        repeats |= seen.atomic(sample::slot::<SLOTS>(line)).swap(line, Ordering::Relaxed) == line;
     }
     thread::sync_threads_count(repeats) >= SWEEP_REPEATS
 }

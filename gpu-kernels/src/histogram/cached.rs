@@ -3,7 +3,7 @@
 use warpkit_device::prelude::*;
 
 use super::{Binning, NOWHERE, Params, counts::Counts, for_each_bin};
-use crate::tuning::HISTOGRAM_CACHE_SLOTS as SLOTS;
+use crate::{sample, tuning::HISTOGRAM_CACHE_SLOTS as SLOTS};
 
 /// Adds to counts that have been cleared. The grid's x picks a share of the items, and its y a
 /// window of the bins, so that the counts in use at any time stay in the L2 cache.
@@ -31,8 +31,7 @@ pub fn count_through_cache<T: Pod, B: Binning<T>, const V: usize, const K: usize
         if bin.wrapping_sub(first_bin) >= window {
             return;
         }
-        // Fibonacci hashing spreads bins that lie at even steps.
-        let slot = (bin.wrapping_mul(0x9e37_79b1) >> (32 - SLOTS.ilog2())) as usize;
+        let slot = sample::slot::<SLOTS>(bin);
         let mut owner = owners.atomic(slot).load(Ordering::Relaxed);
         if owner == NOWHERE {
             let claim = owners.atomic(slot).compare_exchange(NOWHERE, bin, Ordering::Relaxed);

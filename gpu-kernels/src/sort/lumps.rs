@@ -12,6 +12,7 @@ use super::{
 };
 use crate::{
     key::Bits,
+    sample::slot,
     tuning::{SORT_LEAST_SAMPLE, SORT_LUMPS},
 };
 
@@ -54,8 +55,7 @@ impl Lumps {
     #[inline]
     pub fn add(&mut self, key: u32) {
         for (bits, one) in [(key, 1), (key >> self.lump_bits, LUMP)] {
-            let slot = bits.wrapping_mul(0x9E37_79B9) >> (u32::BITS - SLOTS.ilog2());
-            self.counts.atomic(slot as usize).fetch_add(self.weight * one, Ordering::Relaxed);
+            self.counts.atomic(slot::<SLOTS>(bits)).fetch_add(self.weight * one, Ordering::Relaxed);
         }
         self.last_key = key;
     }
