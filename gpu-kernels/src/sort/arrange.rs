@@ -56,6 +56,7 @@ pub(super) fn arrange<W: Widths, const ROWS: usize, S: Segments>(
     };
     match staging {
         Staging::Sparse => return if needs_ranks { Unranked::All } else { Unranked::None },
+        Staging::Crowded if W::PAIRS => {}
         Staging::Crowded => {
             // SAFETY: the scale covers the keys, and `len` is within the capacity.
             let meetings = unsafe {
@@ -69,7 +70,6 @@ pub(super) fn arrange<W: Widths, const ROWS: usize, S: Segments>(
         Staging::Abandoned => stage_in_order(room, held),
     }
 
-    // The keys are staged, with equal ones in their first order where that matters.
     if all_equal {
         return Unranked::None;
     }
@@ -77,7 +77,15 @@ pub(super) fn arrange<W: Widths, const ROWS: usize, S: Segments>(
         // SAFETY: `len` is within the capacity.
         unsafe { merge_sort::<W, ROWS>(staged, len, segments) };
     } else {
-        let digits = Digits::of(held.mine.afresh(), &held.keys, least);
+        let mut digits = Digits::of(held.mine.afresh(), &held.keys, least);
+        if staging == Staging::Crowded {
+            // SAFETY: as above.
+            unsafe { digits.narrow(staged, len) };
+            // The bins have shuffled equal keys, which pairs would show.
+            if W::PAIRS {
+                stage_in_order(room, held);
+            }
+        }
         // SAFETY: as above.
         unsafe { radix_sort::<W, ROWS>(staged, len, digits, room.counters) };
     }
@@ -114,13 +122,13 @@ fn stage_in_order<W: Widths, const ROWS: usize>(room: &Room<W, ROWS>, held: &Hel
 }
 
 /// What came of [`stage_in_bins`].
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Staging {
     /// The keys are in the order of their bins, and each can find its rank there.
     Sparse,
     /// They are in that order, but ranking them all would take too long.
     Crowded,
-    /// Nothing is staged. Crowded pairs and segments must be sorted from their first order.
+    /// Nothing is staged. Crowded segments must be merged from their first order.
     Abandoned,
 }
 
@@ -152,7 +160,7 @@ fn stage_in_bins<W: Widths, const ROWS: usize, S: Segments>(
     }
     let crowded = bins.counts_to_starts(crowd.suspect(S::SEVERAL))
         && (S::SEVERAL || crowd.fills(mine.afresh(), &seats));
-    if crowded && (W::PAIRS || S::SEVERAL) {
+    if crowded && S::SEVERAL {
         return Staging::Abandoned;
     }
     thread::sync_threads();

@@ -16,7 +16,7 @@ use super::{
     splitter::digit,
     work::{DIGITS, PASSES, Task, Work},
 };
-use crate::tuning::SORT_LOOK_BACK;
+use crate::tuning::{SORT_LOOK_BACK, SORT_LOOK_BACK_WHEN_LONG, SORT_SHORT_PASS};
 
 /// A tile's word for a digit has a count, and above that a stage. Each pass advances that twice.
 const STAGE_SHIFT: u32 = 30;
@@ -30,14 +30,14 @@ pub const PASS_ITEMS: usize = 1 << STAGE_SHIFT;
 const COUNTS: usize = PASSES * DIGITS;
 const COPIES: usize = 4;
 
-/// The items of a pass's tile: at most the partition's `tile`, and so many that a `chunk` fills a whole
-/// number. The sort needs a tally for each, and [`SORT_LOOK_BACK`] more.
+/// The items of a pass's tile: at most the partition's `tile`, and so many that a short `chunk` fills a
+/// whole number. The sort needs a tally for each, and [`SORT_LOOK_BACK`] more.
 #[inline]
 pub fn pass_tile<W: Widths>(chunk: u32, tile: u32) -> u32 {
+    let most = (tile / PARTITION_THREADS as u32).clamp(1, W::SHAPE.pass_rows as u32);
     let rows = chunk.div_ceil(PARTITION_THREADS as u32);
-    let tiles =
-        rows.div_ceil((tile / PARTITION_THREADS as u32).clamp(1, W::SHAPE.pass_rows as u32));
-    rows.div_ceil(tiles.max(1)) * PARTITION_THREADS as u32
+    let rows = if rows >= 4 * most { most } else { rows.div_ceil(rows.div_ceil(most).max(1)) };
+    rows * PARTITION_THREADS as u32
 }
 
 /// Takes over from a block whose `task` is to count a chunk of the first level.
@@ -58,7 +58,7 @@ pub(super) fn sort_in_passes<W: Widths, const ROWS: usize>(
         plan.set(0, Plan { tile: pass_tile::<W>(levels.chunk, levels.tile), ..levels });
         drawn.set(0, 0);
     }
-    count_digits::<W, ROWS>(items, work, tallies, task, drawn);
+    count_digits(items, work, tallies, task, drawn);
 
     // Where each bucket of each pass begins, if the passes followed each other in one array.
     let starts = shared::dynamic::<u32>().slice(..COUNTS);
@@ -94,7 +94,7 @@ fn tile_count(plan: Plan) -> u32 {
 
 /// Adds the chunks that this block draws to the totals of the digits, and counts them in `drawn`.
 #[inline]
-fn count_digits<W: Widths, const ROWS: usize>(
+fn count_digits<W: Widths>(
     items: Items<W>,
     work: impl Fn() -> Work,
     tallies: Out<u32>,
@@ -105,7 +105,7 @@ fn count_digits<W: Widths, const ROWS: usize>(
     clear(counts);
     thread::sync_threads();
     while task.get(0).len > 0 {
-        count_chunk::<W, ROWS>(items, task.get(0), counts);
+        count_chunk(items, task.get(0), counts);
         let stages = (tile_count(work().plan) as usize + SORT_LOOK_BACK) * TALLY_WORDS;
         clear_stages(task.get(0), tallies.slice(..stages));
         thread::sync_threads();
@@ -124,7 +124,9 @@ fn count_digits<W: Widths, const ROWS: usize>(
 
 /// Adds the digits of a chunk to `counts`.
 #[inline]
-fn count_chunk<W: Widths, const ROWS: usize>(items: Items<W>, task: Task, counts: Shared<u32>) {
+fn count_chunk<W: Widths>(items: Items<W>, task: Task, counts: Shared<u32>) {
+    /// The atomics set the pace, so more would only take longer to compile.
+    const ROWS: usize = 8;
     let source = items.source(task.chunk.range().place, task.start, task.len);
     let counts = counts.slice(me() % COPIES * (COUNTS + 8)..).slice(..COUNTS);
     for done in tiles(task.len, (ROWS * PARTITION_THREADS) as u32) {
@@ -178,6 +180,45 @@ impl Stages {
         let word = self.words(tile, bucket).atomic(SORT_LOOK_BACK * TALLY_WORDS);
         word.store((self.stale() + stage) << STAGE_SHIFT | count, Ordering::Relaxed);
     }
+
+    /// What the `unseen` first tiles have in a bucket. Each of its two threads looks at `N` at a time.
+    #[inline]
+    fn look_back<const N: usize>(&self, bucket: usize, mut unseen: u32) -> u32 {
+        let (stale, is_far, mut before) = (self.stale() << STAGE_SHIFT, me() % 2 == 1, 0);
+        // Those tiles were drawn by blocks that are running.
+        while warp::any(warp::ALL, unseen > 0) {
+            let (earlier, mut words) = (self.words(unseen, bucket), [stale; N]);
+            let farthest = SORT_LOOK_BACK - if is_far { 2 * N } else { N };
+            if unseen > 0 {
+                words = from_fn(|nth| {
+                    earlier.atomic((farthest + nth) * TALLY_WORDS).load(Ordering::Relaxed)
+                });
+            }
+            let (mut mine, mut goes_on) = (Look { items: 0, tiles: 0 }, true);
+            for back in 0..N {
+                let word = words[N - 1 - back].wrapping_sub(stale);
+                let stage = if goes_on { word >> STAGE_SHIFT } else { 0 };
+                goes_on = stage == OWN;
+                mine.items +=
+                    if goes_on | (stage == INCLUSIVE) { word % PASS_ITEMS as u32 } else { 0 };
+                mine.tiles += if stage == INCLUSIVE { PASS_ITEMS as u32 } else { goes_on.into() };
+            }
+            let other = warp::shuffle_xor(warp::ALL, mine, 1);
+            let (near, far) = if is_far { (other, mine) } else { (mine, other) };
+            let far = if near.tiles == N as u32 { far } else { Look { items: 0, tiles: 0 } };
+            before += near.items + far.items;
+            unseen = unseen.saturating_sub(near.tiles + far.tiles);
+        }
+        before
+    }
+}
+
+/// What some neighbouring tiles have in a bucket.
+#[plain]
+struct Look {
+    items: u32,
+    /// How many they are: more than any sort has, if they reach back to the first.
+    tiles: u32,
 }
 
 impl Cursors for Stages {
@@ -200,25 +241,14 @@ impl Cursors for Stages {
 
     #[inline]
     fn settle(&self, bucket: usize, run: u32, tile: impl Fn() -> u32, _: u32) -> u32 {
-        let (stale, mut before, mut unseen) = (self.stale(), 0, tile());
-        // Those tiles were drawn by blocks that are running.
-        while unseen > 0 {
-            let earlier = self.words(unseen, bucket);
-            let words: [u32; SORT_LOOK_BACK] =
-                from_fn(|nth| earlier.atomic(nth * TALLY_WORDS).load(Ordering::Relaxed));
-            for back in 0..SORT_LOOK_BACK {
-                let word = words[SORT_LOOK_BACK - 1 - back].wrapping_sub(stale << STAGE_SHIFT);
-                let stage = word >> STAGE_SHIFT;
-                if stage == OWN || stage == INCLUSIVE {
-                    before += word % PASS_ITEMS as u32;
-                    unseen = if stage == OWN { unseen - 1 } else { 0 };
-                }
-                if stage != OWN {
-                    break;
-                }
-            }
+        let before = if self.work.plan.whole > SORT_SHORT_PASS {
+            self.look_back::<{ SORT_LOOK_BACK_WHEN_LONG / 2 }>(bucket, tile())
+        } else {
+            self.look_back::<{ SORT_LOOK_BACK / 2 }>(bucket, tile())
+        };
+        if me().is_multiple_of(2) {
+            self.publish(tile(), bucket, INCLUSIVE, before + run);
         }
-        self.publish(tile(), bucket, INCLUSIVE, before + run);
         before
     }
 }

@@ -1,4 +1,4 @@
-//! A stable radix sort in shared memory, lowest digit first, over just the bits that vary.
+//! A stable radix sort in shared memory, lowest digit first, over just the bits that decide the order.
 
 use warpkit_device::prelude::*;
 
@@ -29,8 +29,8 @@ pub(super) const fn counter_words(threads: usize) -> usize {
 pub(super) struct Digits<K> {
     /// They are those of each key's distance from this one.
     least: K,
-    /// The bits that are set in any distance.
-    varying: K,
+    /// The bits that may decide between two distances.
+    deciding: K,
 }
 
 impl<K: Bits> Digits<K> {
@@ -39,7 +39,32 @@ impl<K: Bits> Digits<K> {
     pub fn of<const ROWS: usize>(mine: Share<ROWS>, keys: &[K; ROWS], least: K) -> Self {
         let mut varying = K::ZERO;
         mine.roughly_each(|row| varying = varying | keys[row].minus(least));
-        Self { least, varying: block::reduce(varying, |a, b| a | b) }
+        Self { least, deciding: block::reduce(varying, |a, b| a | b) }
+    }
+
+    /// Drops the bits that the first `len` keys, which are nearly in order, show to decide nothing. A
+    /// few values then take one pass, however wide they are. This is a barrier.
+    ///
+    /// Only the highest bit in which two keys differ decides between them, and neighbours in order
+    /// show every such bit. Where the order breaks, the lower bits may decide too.
+    ///
+    /// # Safety
+    ///
+    /// `len` is within the capacity.
+    #[inline]
+    pub unsafe fn narrow<W: Widths<Key = K>>(&mut self, staged: &Staged<W>, len: u32) {
+        // SAFETY: every position below is less than `len`.
+        let distance = |at: u32| unsafe { staged.get(at as usize).0 }.minus(self.least);
+        let (mut position, mut shown) = (me() as u32 + 1, K::ZERO);
+        while position < len {
+            let (left, right) = (distance(position - 1), distance(position));
+            if left != right {
+                let differing = K::MAX >> (K::BITS - (left ^ right).width());
+                shown = shown | if left < right { differing ^ (differing >> 1) } else { differing };
+            }
+            position = thread::opaque(position + thread::block_dim_x() as u32);
+        }
+        self.deciding = self.deciding & block::reduce(shown, |a, b| a | b);
     }
 }
 
@@ -49,11 +74,11 @@ impl<K: Bits> Iterator for Digits<K> {
 
     #[inline]
     fn next(&mut self) -> Option<u32> {
-        if self.varying == K::ZERO {
+        if self.deciding == K::ZERO {
             return None;
         }
-        let shift = (self.varying & K::ZERO.minus(self.varying)).width() - 1;
-        self.varying = self.varying & !(K::truncate(DIGITS as u64 - 1) << shift);
+        let shift = (self.deciding & K::ZERO.minus(self.deciding)).width() - 1;
+        self.deciding = self.deciding & !(K::truncate(DIGITS as u64 - 1) << shift);
         Some(shift)
     }
 }

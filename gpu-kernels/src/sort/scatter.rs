@@ -76,7 +76,7 @@ pub(super) trait Cursors {
         last
     }
 
-    /// Returns how many items go before the run.
+    /// Returns how many items go before the run. In a pass, both of the bucket's threads call this.
     fn settle(&self, bucket: usize, run: u32, tile: impl Fn() -> u32, last: u32) -> u32;
 }
 
@@ -204,7 +204,7 @@ pub(super) fn scatter<W: Widths, const ROWS: usize, const PASS: bool, C: Cursors
 
         // Find where each run goes in the range.
         let mut distance = 0;
-        if me() & lanes() == 0 {
+        if PASS || me() & lanes() == 0 {
             let [before, run]: [u32; 2] = bytemuck::cast(distances.get(my_digit()));
             claimed = cursors().settle(me() / 2, run, || tiles.get(turn), claimed);
             let first = firsts.get(my_digit()) + claimed as usize;
@@ -215,7 +215,12 @@ pub(super) fn scatter<W: Widths, const ROWS: usize, const PASS: bool, C: Cursors
         } else if me() == 1 && !PASS {
             tiles.set(1 - turn, claimed);
         }
-        let distance = warp::shuffle(warp::ALL, distance, me() & !lanes());
+        if PASS {
+            // Both of a bucket's threads have read what its distance replaces.
+            warp::sync_warp(warp::ALL);
+        } else {
+            distance = warp::shuffle(warp::ALL, distance, me() & !lanes());
+        }
         // Later tiles of a pass wait for this one, so it is drawn only when the block's own wait is over.
         if me() == 1 && PASS {
             tiles.set(1 - turn, cursors().tile_after(tiles.get(turn)));

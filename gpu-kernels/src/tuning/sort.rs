@@ -143,8 +143,12 @@ pub const SORT_LUMPS: Lumpy = Lumpy {
     short: 1 << 20,
     long: 1 << 24,
 };
-/// The earlier tiles that a tile of a pass looks at together.
-pub const SORT_LOOK_BACK: usize = 4;
+/// The earlier tiles that a tile of a pass looks at together. An even number.
+pub const SORT_LOOK_BACK: usize = 8;
+/// The same in a long pass, where the blocks hide each other's waits but not the traffic of a look.
+pub const SORT_LOOK_BACK_WHEN_LONG: usize = 2;
+/// The most items of a pass that is not long.
+pub const SORT_SHORT_PASS: usize = 1 << 22;
 
 /// So many levels after the first can split a range around a pivot.
 pub const SORT_PIVOT_LEVELS: u32 = 3;

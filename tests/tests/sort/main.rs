@@ -8,8 +8,10 @@ mod uneven;
 use bytemuck::cast_slice;
 use call::{Call, ORDERS, assert_permuted, reference};
 use keys::{ALL_KEYS, Keys::*, TestKey, make};
+use proptest::prelude::any;
 use tests::{
-    Guarded, Outcome, is_slow, lengths_around, on_each_device, on_each_device_with, on_gpu, random,
+    Guarded, Outcome, is_slow, lengths_around, on_each_device, on_each_device_with, on_gpu,
+    property, random,
 };
 use warpkit::{Device, Error, Order, Simulator, Stream};
 
@@ -81,6 +83,27 @@ fn keys_that_crowd_in_one_block() {
         // Few values, of which two share a bin.
         let keys = random(1, 3000, |rng| [rng.u32(..20) << 27, 1][usize::from(rng.u8(..) < 9)]);
         Call::nth(2).keys(stream, &keys)
+    });
+}
+
+/// The radix sort of a crowd takes only the bits that decide between these values.
+#[test]
+fn a_few_values_at_any_distances() {
+    on_each_device(|stream| {
+        property(stream, 12, any::<u64>(), |seed| {
+            let mut rng = fastrand::Rng::with_seed(seed);
+            let mut values = vec![rng.u64(..)];
+            for _ in 0..rng.usize(1..12) {
+                let near = values[rng.usize(..values.len())];
+                values.push(near.wrapping_add(rng.u64(..) >> rng.u32(..64)));
+            }
+            let keys = random(seed, 900, |rng| values[rng.usize(..values.len())]);
+            let call = Call::nth(seed as usize % 4);
+            call.keys(stream, &keys)?;
+            call.pairs::<_, u32>(stream, &keys)?;
+            call.pairs::<_, u32>(stream, &Vec::from_iter(keys.iter().map(|key| (key >> 20) as u32)))
+        });
+        Ok(())
     });
 }
 

@@ -15,7 +15,7 @@ use crate::{
 fn at_each_length(body: impl Fn(&Stream, usize) -> Outcome) {
     let machine = Simulator { max_shared_bytes: 42 << 10, ..Simulator::default() };
     on_each_device_with(machine, |stream| {
-        let lengths = pick(stream, &[9001][..], &[9001, 300_001, 2_000_001]);
+        let lengths = pick(stream, &[9001][..], &[9001, 300_001, 2_100_001]);
         lengths.iter().try_for_each(|&len| body(stream, len))
     });
 }

@@ -6,11 +6,11 @@ use gpu_kernels::{
         CONTROL_WORDS, Chunk, Job, Place, Plan, SURVEY_STRETCHES, TALLY_WORDS, Widths, Window,
         survey,
     },
-    tuning::{sort_sample, sort_wants_long_jobs},
+    tuning::{SORT_LEAST_CHUNK, sort_sample, sort_wants_long_jobs},
 };
 
 use super::sizes::{Cuts, Tile};
-use crate::{Error, Grid, Kernel, Pod, Result, Slice, SliceMut, Stream};
+use crate::{Error, Grid, Kernel, Pod, Result, Slice, SliceMut, Stream, stream::State};
 
 /// The kernels count runs of 32 items in 32 bits.
 const MOST_ITEMS: usize = 1 << 36;
@@ -92,7 +92,7 @@ impl Stream {
         }
 
         let card = self.device().properties();
-        let (tile, sampled) = Tile::of_partition::<W>(offsets.is_some(), card.max_shared_bytes);
+        let tile = Tile::of_partition::<W>(offsets.is_some(), card.max_shared_bytes);
         let mut plan = Plan {
             whole: if offsets.is_none() { len } else { 0 },
             place,
@@ -104,7 +104,7 @@ impl Stream {
             team: 1,
             tallies: 0,
             window_bits: job.items.ilog2(),
-            samples: if sampled { sort_sample(len) as u32 } else { 0 },
+            samples: if tile.has_quantiles { sort_sample(len) as u32 } else { 0 },
         };
         let finishing = |blocks| Grid::blocks(blocks).shared_bytes(job.bytes);
         if offsets.is_none() && len <= job.items {
@@ -115,6 +115,9 @@ impl Stream {
         }
 
         let movers = self.resident_blocks(W::Partition::default(), tile.bytes)?.max(1);
+        // Too few chunks for all of those would double up on some multiprocessors, while others idled.
+        let is_short = offsets.is_none() && len <= movers * SORT_LEAST_CHUNK;
+        let movers = if is_short { movers.min(card.multiprocessors) } else { movers };
         let finishers = self.resident_blocks(Finish::default(), job.bytes)?.max(1);
         let Cuts { chunk, share, team, long_chunks, chunks, tallies, jobs } =
             Cuts::new::<W>(len, (tile, movers), (job, finishers), card.l2_bytes);
@@ -135,7 +138,7 @@ impl Stream {
             (take::<Chunk>(scratch, 2 * chunks), take::<u32>(scratch, tallies * TALLY_WORDS));
         let (mut jobs, mut table) = (take::<Job>(scratch, jobs), take::<Window>(scratch, windows));
 
-        self.with_state::<u32, _>("sort", CONTROL_WORDS + chunks, |mut control| {
+        self.with_state::<u32, _>(State::Sort, CONTROL_WORDS + chunks, |mut control| {
             if let Some((offsets, wide)) = offsets {
                 let stretches = (offsets.len() >> usize::from(wide)) + 2;
                 let grid = Grid::covering(stretches.div_ceil(SURVEY_STRETCHES));
@@ -158,9 +161,11 @@ impl Stream {
             let grid = Grid::blocks(movers.min(long_chunks)).shared_bytes(tile.bytes);
             let lent = (&mut spare.0, &mut spare.1);
             launch!(W::Partition, grid, lent, plan, &mut control, lists, tallies, &mut jobs)?;
-            // About a block for each job, but short segments leave none.
-            let likely = if offsets.is_some() { finishers } else { len / share * 5 / 4 };
-            let grid = finishing(likely.max(finishers.min(2 * len / share)));
+            // About a block for each job, but short segments leave none. A second wave of blocks costs
+            // little, and lets the first ones that are free take the jobs that are left.
+            let (likely, waves) =
+                if offsets.is_some() { (finishers, 1) } else { (len / share * 5 / 4, 2) };
+            let grid = finishing(likely.max((waves * finishers).min(2 * len / share)));
             launch!(Finish, grid, spare, plan, control, &jobs)
         })
     }

@@ -9,6 +9,7 @@ use gpu_kernels::{
         Finishing, SORT_CHUNKS_PER_BLOCK, SORT_LEAST_CHUNK, SORT_LEAST_SHARE, SORT_LOOK_BACK,
         SORT_PIVOT_LEVELS, SORT_SHORT_CHUNKS,
     },
+    warp,
 };
 
 /// What a block holds in its dynamic shared memory.
@@ -16,6 +17,8 @@ use gpu_kernels::{
 pub struct Tile {
     pub items: usize,
     pub bytes: usize,
+    /// Whether the bytes include a place for quantiles.
+    pub has_quantiles: bool,
 }
 
 impl Tile {
@@ -26,18 +29,18 @@ impl Tile {
         let bytes_for = |rows| finish_shared_bytes::<W>(shape, rows, segmented);
         let rows = (1..=shape.rows).rfind(|&rows| bytes_for(rows) + STATIC_BYTES <= room);
         let rows = rows.unwrap_or(1);
-        Self { items: rows * shape.threads, bytes: bytes_for(rows) }
+        Self { items: rows * shape.threads, bytes: bytes_for(rows), has_quantiles: false }
     }
 
-    /// The partition's tile, and whether quantiles have a place beside it.
-    pub fn of_partition<W: Widths>(segmented: bool, room: usize) -> (Self, bool) {
+    /// The partition's tile.
+    pub fn of_partition<W: Widths>(segmented: bool, room: usize) -> Self {
         const STATIC_BYTES: usize = 24 << 10;
         let (room, row_bytes) = (room.saturating_sub(STATIC_BYTES), PARTITION_THREADS * W::BYTES);
         let sampled = W::SAMPLED && !segmented && room >= QUANTILE_BYTES + row_bytes;
         let quantile_bytes = if sampled { QUANTILE_BYTES } else { 0 };
         let rows = ((room - quantile_bytes) / row_bytes).clamp(1, W::SHAPE.partition_rows);
         let items = rows * PARTITION_THREADS;
-        (Self { items, bytes: quantile_bytes + items * W::BYTES }, sampled)
+        Self { items, bytes: quantile_bytes + items * W::BYTES, has_quantiles: sampled }
     }
 }
 
@@ -68,7 +71,10 @@ impl Cuts {
         let rounds = (len / (movers * tile.items * 4)).clamp(1, SORT_CHUNKS_PER_BLOCK);
         // This also keeps the counts of a group of chunks within 32 bits.
         let longest = TEAM_ITEMS / W::SHAPE.team / 2;
-        let chunk = len.div_ceil(movers * rounds).clamp(SORT_LEAST_CHUNK, longest);
+        // The kernel counts in runs of 32 items. Rounding down, it would find a chunk more than there
+        // are blocks, and all would wait for the one that took two.
+        let chunk = len.div_ceil(movers * rounds).next_multiple_of(warp::SIZE);
+        let chunk = chunk.clamp(SORT_LEAST_CHUNK, longest);
         let share = (len / finishers).max(SORT_LEAST_SHARE).min(job.items);
         // Teams pay once the items no longer stay in the L2 cache.
         let team = if 4 * len * W::BYTES > l2_bytes { W::SHAPE.team } else { 1 };
@@ -79,11 +85,8 @@ impl Cuts {
         let chunks = long_chunks + SORT_SHORT_CHUNKS as usize;
         let tallies = chunks + if team > 1 { len / (chunk / 64 * 32) + 1 } else { 0 };
         let pass_tiles = len.div_ceil(pass_tile::<W>(chunk as u32, tile.items as u32) as usize);
-        let tallies = tallies.max(if W::SAMPLED && len < PASS_ITEMS {
-            pass_tiles + SORT_LOOK_BACK
-        } else {
-            0
-        });
+        let may_pass = tile.has_quantiles && len < PASS_ITEMS;
+        let tallies = tallies.max(if may_pass { pass_tiles + SORT_LOOK_BACK } else { 0 });
         // A job's parent in the tree of buckets, which is 8 deep, is longer than a share. The last
         // byte leaves no jobs, and the level by quantiles has one range.
         let by_bytes = (size_of::<W::Key>() - 1) * (8 * (len / share) + ranges) + DIGITS;
