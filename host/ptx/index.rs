@@ -1,5 +1,5 @@
 // Written by `cargo xtask build-ptx`.
-(0xd5b3452bb7b97711u64, &[
+(0x3e9a06bbc8ca0494u64, &[
     ("by_key", include_bytes!("by_key.sm_75.ptx.br") as &[u8]),
     ("bytes", include_bytes!("bytes.sm_75.ptx.br") as &[u8]),
     ("elementwise", include_bytes!("elementwise.sm_75.ptx.br") as &[u8]),

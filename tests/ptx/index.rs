@@ -1,5 +1,5 @@
 // Written by `cargo xtask build-ptx`.
-(0x6a878d59b2b0910fu64, &[
+(0xadcd288d92964dbfu64, &[
     ("collectives", include_bytes!("collectives.sm_75.ptx.br") as &[u8]),
     ("convergence", include_bytes!("convergence.sm_75.ptx.br") as &[u8]),
     ("functions", include_bytes!("functions.sm_75.ptx.br") as &[u8]),
