@@ -106,7 +106,7 @@ fn check_long_kernel(insists: bool, line: u32, message: &str) {
         let mut items = stream.zeros(7)?;
         let fault = fault(
             stream,
-            stream.launch(long_kernel, Grid::blocks(1).block(9), (&mut items, insists)),
+            stream.launch(long_kernel, Grid::blocks(1).block(8), (&mut items, insists)),
         );
         assert!(fault.line == line && fault.message.contains(message), "{fault}");
         Ok(())
@@ -120,7 +120,7 @@ fn a_long_kernel_reports_its_panic() {
 
 #[test]
 fn a_long_kernel_reports_its_index() {
-    in_own_process(|| check_long_kernel(false, LONG_LINE + 1, "length is 7"));
+    in_own_process(|| check_long_kernel(false, LONG_LINE + 1, "index 7 is out of bounds"));
 }
 
 #[test]
